@@ -36,8 +36,8 @@ class BayesUCB(IndexAgent):
 
     families = conjugates.FAMILIES
     grows_with = ("t",)  # but not with 1/count: an unbroken run of successes raises the quantile
-    opens = False
-    index_is_costly = True
+    _has_opening = False
+    _index_is_costly = True
 
     def __init__(
         self,
@@ -62,22 +62,24 @@ class BayesUCB(IndexAgent):
         t = exp(log_t) + 1
         return 1 / (t * log(t) ** self.c if self.c > 0 and t > exp(1) else t)
 
-    def index_of(self, arm: int, log_t: float) -> float:
+    def _index_of(self, arm: int, log_t: float) -> float:
         """Even an arm that was never pulled has a posterior."""
-        return self.index_if(arm, self.means[arm], max(float(self.counts[arm]), 1.0), log_t)
+        return self._index_if(arm, self.means[arm], max(float(self.counts[arm]), 1.0), log_t)
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         self.posterior.add(arm, pulls, total)
-        super().tally(arm, pulls, total)
+        super()._count_pulls(arm, pulls, total)
 
     def choose(self) -> int:
-        if self.t <= self.ranking.epoch_end and self.clears(self.ranking.leader, self.ranking.bar):
-            return self.ranking.leader
+        if self.t <= self._lazy_ranking.epoch_end and self.clears(
+            self._lazy_ranking.leader, self._lazy_ranking.bar
+        ):
+            return self._lazy_ranking.leader
         arm = self.first_pulls.due(self.counts, self.rng)
         if arm >= 0:
             return arm
         self.budget = normal_quantile(self.tail(log(max(self.t, 1)))) ** 2 / 2
-        return self.best_arm()
+        return self._top_index_arm()
 
     def clears(self, arm: int, bar: float) -> bool:
         """Whether the arm's index is surely above the bar, without computing a quantile."""

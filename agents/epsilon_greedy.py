@@ -14,12 +14,12 @@ class Greedy(IndexAgent):
     """Pulls a uniformly random arm with probability `exploration()`, else the best sample mean."""
 
     families = Agent.families
-    opens = False
-    scans_well = False
+    _has_opening = False
+    _scans_well = False
 
     def __init__(self, n_arms: int, initial: float, /, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.unplayed_index = checks.number("initial", initial)
+        self._unplayed_index = checks.number("initial", initial)
         self.coin = Coin()
 
     def exploration(self) -> float:
@@ -31,7 +31,7 @@ class Greedy(IndexAgent):
     def choose(self) -> int:
         if self.coin.flip(self.rng, self.exploration()):
             return self.random_arm()
-        return self.best_arm()
+        return self._top_index_arm()
 
     @property
     def probabilities(self) -> Floats:

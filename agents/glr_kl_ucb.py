@@ -47,7 +47,7 @@ class GLRKLUCB(KLUCB):
     families = ("bernoulli",)  # type: ignore[assignment]
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")  # between restarts; `alike` allows for the arms' clocks
-    opens = False  # an arm can become unplayed again
+    _has_opening = False  # an arm can become unplayed again
 
     def __init__(
         self,
@@ -82,15 +82,15 @@ class GLRKLUCB(KLUCB):
             log_t = log(max(round(exp(log_t)) - start, 1))
         return super().index(arm, log_t)
 
-    def alike(self, arm: int, other: int) -> bool:
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
         same_clock = self.counts[arm] == 0 or self.restarted_at[arm] == self.restarted_at[other]
-        return bool(same_clock) and super().alike(arm, other)
+        return bool(same_clock) and super()._arms_are_alike(arm, other)
 
     def choose(self) -> int:
         place = self.swept
         self.swept = place + 1 if place + 1 < self.n_arms else self.n_arms - self.period
         if place < 0:
-            return self.best_arm()
+            return self._top_index_arm()
         other = place + below(self.rng, self.n_arms - place)
         self.sweep[place], self.sweep[other] = self.sweep[other], self.sweep[place]
         return int(self.sweep[place])
@@ -104,4 +104,4 @@ class GLRKLUCB(KLUCB):
                 self.counts[other], self.sums[other], self.means[other] = 0, 0.0, 0.0
                 self.restarted_at[other] = self.t
                 self.detector.clear(other)
-            self.ranking.forget()
+            self._lazy_ranking.forget()

@@ -33,7 +33,7 @@ class KLUCB(IndexAgent):
     families = ("bernoulli", "gaussian", "poisson", "exponential")
     grows_with = ("t", "mean", "1/count")
     leaps = True
-    index_is_costly = True
+    _index_is_costly = True
 
     def __init__(self, n_arms: int, c: float = 0.0, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

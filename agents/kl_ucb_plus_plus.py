@@ -35,7 +35,7 @@ class KLUCBPlusPlus(IndexAgent):
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
     leaps = True
-    index_is_costly = True
+    _index_is_costly = True
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

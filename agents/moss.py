@@ -29,7 +29,7 @@ class MOSS(IndexAgent):
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
     leaps = True
-    index_is_costly = True
+    _index_is_costly = True
 
     def index(self, arm: Arm, log_t: float) -> float:
         share = self.horizon / (self.n_arms * arm.count)

@@ -74,7 +74,7 @@ class RobustUCB(IndexAgent):
     def root(self, x: float) -> float:
         return sqrt(x) if self.epsilon == 1 else float(x**self.exponent)
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         count = float(self.counts[arm] + 1)
         size = total * total if self.epsilon == 1 else abs(total) ** (1 + self.epsilon)
         if not rarely(size * LAST_BUDGET > self.moment * count):
@@ -83,7 +83,7 @@ class RobustUCB(IndexAgent):
             self.keep_until(exp(self.moment * count / (2 * size)), arm, total)
         self.truncated_means[arm] = self.kept[arm] / count
         self.widths[arm] = self.first_width / self.root(count)
-        super().tally(arm, pulls, total)
+        super()._count_pulls(arm, pulls, total)
         while rarely(self.doomed.times[0] < self.t or self.doomed.is_full()):
             self.truncate()
 
@@ -96,7 +96,7 @@ class RobustUCB(IndexAgent):
         arm, reward = self.doomed.pop()
         self.kept[arm] -= reward
         self.truncated_means[arm] = self.kept[arm] / self.counts[arm]
-        self.ranking.changed(self, arm)
+        self._lazy_ranking.changed(self, arm)
 
-    def alike(self, arm: int, other: int) -> bool:
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
         return bool(self.counts[arm] == self.counts[other] and self.kept[arm] == self.kept[other])

@@ -40,8 +40,8 @@ class SlidingWindowUCB(IndexAgent):
 
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
-    opens = False  # an arm can become unplayed again
-    index_is_costly = True
+    _has_opening = False  # an arm can become unplayed again
+    _index_is_costly = True
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class SlidingWindowUCB(IndexAgent):
     def learn(self, arm: int, reward: float) -> None:
         expired = self.recent.slide(self, arm, reward)
         if expired >= 0:
-            self.ranking.changed(self, expired)
+            self._lazy_ranking.changed(self, expired)
 
 
 @compiled

@@ -18,16 +18,16 @@ class Late:
         self.arms = np.zeros(room, np.int64)
         self.rewards, self.propensities = np.zeros(room), np.zeros(room)
 
-    def restart(self, seed: int) -> None:
-        self.agent.restart(seed)
+    def _begin_run(self, seed: int) -> None:
+        self.agent._begin_run(seed)
 
-    def is_branch_free(self) -> bool:
+    def _is_branch_free(self) -> bool:
         return False
 
-    def next_arm(self) -> int:
-        return self.agent.next_arm()  # type: ignore[no-any-return]
+    def _checked_choice(self) -> int:
+        return self.agent._checked_choice()  # type: ignore[no-any-return]
 
-    def receive(self, arm: int, reward: float, propensity: float) -> None:
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         slot = self.pulled % len(self.arms)
         self.arms[slot], self.rewards[slot] = arm, reward
         self.propensities[slot] = self.agent.probability(arm)
@@ -35,5 +35,5 @@ class Late:
         while self.pulled % self.batch == 0 and self.delivered < self.pulled - self.delay:
             slot = self.delivered % len(self.arms)
             reward, propensity = float(self.rewards[slot]), float(self.propensities[slot])
-            self.agent.receive(int(self.arms[slot]), reward, propensity)
+            self.agent._take_reward(int(self.arms[slot]), reward, propensity)
             self.delivered += 1

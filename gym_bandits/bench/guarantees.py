@@ -30,7 +30,7 @@ def bound_for(job: Job) -> Bound | None:
     if agent.family != "bernoulli":  # every theorem here is for bounded rewards
         return None
     bound = theorem(agent, job.bandit, np.array(job.rules.checkpoints))
-    return None if bound is None else Bound(bound.name, agent.span * bound.values)
+    return None if bound is None else Bound(bound.name, agent._reward_span * bound.values)
 
 
 def lai_robbins_for(bandit: Bandit) -> float | None:
@@ -63,7 +63,7 @@ def _is_one_instance(bandit: Bandit) -> bool:
 
 
 def _rescaled_means(agent: Any, bandit: Bandit) -> Floats:
-    means: Floats = (bandit.means - agent.offset) / agent.span
+    means: Floats = (bandit.means - agent._reward_offset) / agent._reward_span
     return means
 
 
@@ -90,7 +90,9 @@ def _exp3(agent: Any, bandit: Any, t: Ints) -> Bound | None:
         return Bound("Auer et al. 2002, Corollary 3.2", np.full(len(t), bound))
     best_total = t  # the most that an arm can pay
     if _kind(bandit) == "Table":
-        best_total = np.maximum(bandit.best_totals[t] - t * agent.offset, 0) / agent.span
+        best_total = (
+            np.maximum(bandit.best_totals[t] - t * agent._reward_offset, 0) / agent._reward_span
+        )
     values = theory.exp3_regret_bound(bandit.n_arms, best_total, agent.gamma)
     return Bound("Auer et al. 2002, Theorem 3.1", values)
 

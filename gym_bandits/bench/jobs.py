@@ -105,7 +105,7 @@ class PythonJob(Job):
 
     def prepare(self) -> None:
         bandit = copy.deepcopy(self.bandit)
-        _ = bandit.fast_restart, bandit.fast_pull, self.noter(bandit)
+        _ = bandit._bound_begin, bandit._bound_play, self.noter(bandit)
 
     @staticmethod
     def noter(bandit: Bandit) -> Any:
@@ -122,14 +122,16 @@ class PythonJob(Job):
             if bandit is not previous:
                 note = self.noter(bandit)
             try:
-                bandit.fast_restart(seeds[0], 0)
+                bandit._bound_begin(seeds[0], 0)
                 player = self.with_feedback_rules(Plain(build(seed=seeds[1]), self.bandit.n_arms))
                 for column, checkpoint in enumerate(self.rules.checkpoints):
                     while t < checkpoint:
                         if control[loop.STOP]:
                             return
                         rounds = min(checkpoint - t, loop.STRETCH)
-                        loop.step_alone(player, SimpleNamespace(pull=bandit.fast_pull), rounds)
+                        loop.step_alone(
+                            player, SimpleNamespace(_play_round=bandit._bound_play), rounds
+                        )
                         t += rounds
                         control[loop.PULLS] += rounds
                     note(curves, pulls, row, column)
@@ -143,7 +145,7 @@ def whole_rounds(bandit: Bandit, error: Exception) -> int:
     while trace is not None:
         names.add(trace.tb_frame.f_code.co_name)
         trace = trace.tb_next
-    return bandit.t - ("receive" in names and "pull" not in names)
+    return bandit.t - ("_take_reward" in names and "_play_round" not in names)
 
 
 class CompiledJob(Job):

@@ -18,7 +18,10 @@ def can_leap(agent: object, bandit: Bandit) -> bool:
     """Only on the word of the agent's own class: a subclass may have changed the rule."""
     promised = vars(type(agent)).get("leaps", False)
     return (
-        isinstance(agent, Agent) and promised and not agent.rescales and type(bandit) is Bernoulli
+        isinstance(agent, Agent)
+        and promised
+        and not agent._rescales_rewards
+        and type(bandit) is Bernoulli
     )
 
 
@@ -26,11 +29,11 @@ def leap(agent: Any, bandit: Any, action: int, limit: int) -> int:
     """Pull the chosen arm for as long as the agent holds to it, and return how long that was."""
     pulls: int = agent.hold(action, limit)
     if pulls == 1:
-        agent.receive(action, bandit.pull(action), 0.0)
+        agent._take_reward(action, bandit._play_round(action), 0.0)
     else:
-        arm = int(bandit.order[action])
+        arm = int(bandit._arm_of_action[action])
         successes = float(binomial(bandit.rng, pulls, bandit.means[arm]))
-        bandit.tally(arm, pulls, successes)
+        bandit._count_pulls(arm, pulls, successes)
         agent.receive_many(action, pulls, successes)
     return pulls
 
@@ -57,7 +60,7 @@ class Leaps:
             for _ in range(STRETCH):
                 for lane in range(count):
                     if left[lane]:
-                        arms[lane] = sibling(agent, lane * agent_words).next_arm()
+                        arms[lane] = sibling(agent, lane * agent_words)._checked_choice()
                 for lane in range(count):
                     if left[lane]:
                         player = sibling(agent, lane * agent_words)

@@ -34,7 +34,7 @@ class LearningJob(Job):
             def pull(arm: int) -> float:
                 if control[STOP]:
                     raise Spent
-                reward: float = bandit.fast_pull(arm)
+                reward: float = bandit._bound_play(arm)
                 control[PULLS] += 1
                 if bandit.t in columns:
                     note(curves, pulls, row, columns[bandit.t])
@@ -47,7 +47,7 @@ class LearningJob(Job):
         for row, seeds in enumerate(run_seeds(self.rules.seed, runs).tolist()):
             bandit = copies.fresh()
             try:
-                bandit.fast_restart(seeds[0], 0)
+                bandit._bound_begin(seeds[0], 0)
                 build(seed=seeds[1]).training.run(recording(bandit, row))
             except Exception as error:
                 if control[STOP]:

@@ -18,11 +18,11 @@ def step(agent: Any, bandit: Any, lanes: tuple[int, int, int], arms: Ints, round
     count, agent_words, bandit_words = lanes
     for _ in range(rounds):
         for lane in range(count):
-            arms[lane] = sibling(agent, lane * agent_words).next_arm()
+            arms[lane] = sibling(agent, lane * agent_words)._checked_choice()
         for lane in range(count):
             arm = arms[lane] & 0x7FFFFFFF  # shows the compiler that it is not negative
-            reward = sibling(bandit, lane * bandit_words).pull(arm)
-            sibling(agent, lane * agent_words).receive(arm, reward, 0.0)
+            reward = sibling(bandit, lane * bandit_words)._play_round(arm)
+            sibling(agent, lane * agent_words)._take_reward(arm, reward, 0.0)
 
 
 @compiled
@@ -40,7 +40,7 @@ class Steps:
     ) -> None:
         while rounds and not control[STOP]:
             stretch = min(rounds, STRETCH)
-            if lanes[0] > 1 and agent.is_branch_free():
+            if lanes[0] > 1 and agent._is_branch_free():
                 step(agent, bandit, lanes, arms, stretch)
             else:
                 for lane in range(lanes[0]):
@@ -51,7 +51,7 @@ class Steps:
 
 
 def step_alone(agent: Any, bandit: Any, rounds: int) -> None:
-    next_arm, pull, receive = agent.next_arm, bandit.pull, agent.receive
+    next_arm, pull, receive = agent._checked_choice, bandit._play_round, agent._take_reward
     for _ in range(rounds):
         arm = next_arm()
         receive(arm, pull(arm), 0.0)
@@ -59,9 +59,9 @@ def step_alone(agent: Any, bandit: Any, rounds: int) -> None:
 
 def note(bandit: Any, curves: Floats, pulls: Ints, run: int, checkpoint: int) -> None:
     """Write down where a run stands, in the order of `results.record.CURVES`."""
-    regret, dynamic_regret, optimal_pulls = bandit.standing()
+    regret, dynamic_regret, optimal_pulls = bandit._regrets()
     curves[0, run, checkpoint], curves[1, run, checkpoint] = regret, dynamic_regret
-    curves[2, run, checkpoint], curves[3, run, checkpoint] = bandit.total_reward, optimal_pulls
+    curves[2, run, checkpoint], curves[3, run, checkpoint] = bandit._reward_so_far, optimal_pulls
     if checkpoint == curves.shape[2] - 1:
         for arm in range(bandit.n_arms):
             pulls[run, arm] = bandit.counts[arm]
@@ -97,8 +97,8 @@ def simulate(
                 lane * bandit_words,
                 bandit_words,
             )
-            sibling(bandit, lane * bandit_words).restart(seeds[first + lane, 0], 0)
-            sibling(agent, lane * agent_words).restart(seeds[first + lane, 1])
+            sibling(bandit, lane * bandit_words)._begin_episode(seeds[first + lane, 0], 0)
+            sibling(agent, lane * agent_words)._begin_run(seeds[first + lane, 1])
         for checkpoint in range(len(checkpoints)):
             lanes, rounds = (count, agent_words, bandit_words), checkpoints[checkpoint] - t
             pace.advance(agent, bandit, lanes, arms, rounds, control)

@@ -20,7 +20,9 @@ def _falls(before: float, after: float) -> bool:
 
 def _check_directions(agent: IndexAgent) -> None:
     def index_at(point: dict[str, float]) -> float:
-        arm = Arm(0, round(1 / point["1/count"], 0), point["mean"], nan if agent.monotone else 0.04)
+        arm = Arm(
+            0, round(1 / point["1/count"], 0), point["mean"], nan if agent._is_monotone else 0.04
+        )
         return agent.index(arm, log(point["t"]))
 
     grid: dict[str, list[float]] = {
@@ -39,9 +41,9 @@ def _check_directions(agent: IndexAgent) -> None:
 
 
 def _check_lazy_choices(agent: IndexAgent, trial: Trial) -> None:
-    lazy_choice = agent.best_arm
+    lazy_choice = agent._top_index_arm
 
-    def best_arm() -> int:
+    def _top_index_arm() -> int:
         arm, indices = lazy_choice(), agent.indices
         if _falls(indices.max(), indices[arm]):
             raise Fault(
@@ -52,12 +54,12 @@ def _check_lazy_choices(agent: IndexAgent, trial: Trial) -> None:
             )
         return arm
 
-    vars(agent)["best_arm"] = best_arm
+    vars(agent)["_top_index_arm"] = _top_index_arm
     list(play(agent, trial))
 
 
 def index_promise(candidate: Candidate) -> str:
-    for trial in short_trials(candidate)[-3:] if candidate.sample.lazy else ():
+    for trial in short_trials(candidate)[-3:] if candidate.sample._is_lazy else ():
         _check_lazy_choices(candidate.build(trial), trial)
     try:
         _check_directions(candidate.build(candidate.usual))
@@ -69,7 +71,7 @@ def index_promise(candidate: Candidate) -> str:
 def restarting(candidate: Candidate) -> str:
     for seed in range(1, 21):
         agent = candidate.construct(candidate.usual)
-        agent.restart(seed)
+        agent._begin_run(seed)
         if not same_state(agent, candidate.construct(candidate.vary(seed=seed))):
             raise Fault(
                 "__init__ draws from self.rng or otherwise uses the seed, so a benchmark cannot "
@@ -82,7 +84,7 @@ def restarting(candidate: Candidate) -> str:
 def compiling(candidate: Candidate) -> str:
     agent = candidate.construct(candidate.usual)
     try:
-        _ = agent._choose, agent._receive
+        _ = agent._bound_act, agent._bound_observe
     except InputError as error:
         raise Fault(str(error)) from error
     candidate.as_python = False

@@ -40,8 +40,8 @@ def play_out(agent: Any, stopper: Any, pull: Any, limit: int, control: Ints) -> 
                 return True
         if t == limit or control[STOP]:
             break
-        arm = agent.next_arm()
-        agent.receive(arm, pull(arm), 0.0)
+        arm = agent._checked_choice()
+        agent._take_reward(arm, pull(arm), 0.0)
         if t % STRETCH == STRETCH - 1:
             control[PULLS] += STRETCH
     return False
@@ -63,13 +63,13 @@ def play_runs(
     for run in range(len(seeds)):
         move(agent_blocks, agent_words, agent_blocks, 0, agent_words)
         move(bandit_blocks, bandit_words, bandit_blocks, 0, bandit_words)
-        bandit.restart(seeds[run, 0], 0)
-        agent.restart(seeds[run, 1])
-        answers[run, DONE] = play_out(agent, stopper, bandit.pull, bandit.horizon, control)
+        bandit._begin_episode(seeds[run, 0], 0)
+        agent._begin_run(seeds[run, 1])
+        answers[run, DONE] = play_out(agent, stopper, bandit._play_round, bandit.horizon, control)
         action = agent.recommend()
         if not 0 <= action < bandit.n_arms:
             raise ValueError("recommend() must return an arm from 0 to n_arms - 1, not", action)
-        answers[run, ARM] = bandit.order[action]
+        answers[run, ARM] = bandit._arm_of_action[action]
         for arm in range(bandit.n_arms):
             pulls[run, arm] = bandit.counts[arm]
 
@@ -88,8 +88,8 @@ class VerdictJob(Job):
         copies = Copies(self.bandit)
         for row, seed in enumerate(run_seeds(self.rules.seed, runs)[:, 0].tolist()):
             bandit = copies.fresh()
-            bandit.fast_restart(seed, 0)  # each run may have its own means
-            means = bandit.current_means()
+            bandit._bound_begin(seed, 0)  # each run may have its own means
+            means = bandit._coming_means()
             regret[row] = means.max() - means[arms[row]]
         return Verdicts(pulls, arms, regret, answers[:, DONE] > 0, seconds)
 
@@ -126,7 +126,7 @@ class MostPulledJob(VerdictJob):
 class PythonVerdictJob(VerdictJob):
     def prepare(self) -> None:
         bandit = copy.deepcopy(self.bandit)
-        _ = bandit.fast_restart, bandit.fast_pull
+        _ = bandit._bound_begin, bandit._bound_play
 
     def answer(self, runs: range, pulls: Ints, answers: Ints, control: Ints) -> None:
         build, copies = self.recipe.builder(self.bandit), Copies(self.bandit)
@@ -136,11 +136,11 @@ class PythonVerdictJob(VerdictJob):
                 return
             bandit = copies.fresh()
             try:
-                bandit.fast_restart(seeds[0], 0)
+                bandit._bound_begin(seeds[0], 0)
                 agent = build(seed=seeds[1])
                 player, stopper = Plain(agent, n_arms), agent if hasattr(agent, "done") else None
-                done = play_out(player, stopper, bandit.fast_pull, limit, control)
-                answers[row] = bandit.order[checks.arm(agent.recommend(), n_arms)], done
+                done = play_out(player, stopper, bandit._bound_play, limit, control)
+                answers[row] = bandit._arm_of_action[checks.arm(agent.recommend(), n_arms)], done
             except Exception as error:
                 raise RunError.at(runs[row], whole_rounds(bandit, error), error) from error
             pulls[row] = bandit.counts

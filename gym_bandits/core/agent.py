@@ -50,8 +50,8 @@ class Agent:
     leaps: ClassVar[bool] = False  # `hold` and `receive_many` are right for this very class
     _compiled: ClassVar[bool] = False
 
-    _choose = Bound("next_arm")
-    _receive = Bound("receive", int, float, float)
+    _bound_act = Bound("_checked_choice")
+    _bound_observe = Bound("_take_reward", int, float, float)
 
     def __init__(
         self,
@@ -73,19 +73,19 @@ class Agent:
         self._check_family()
         low, high = self.reward_range
         bounded = self.family == "bernoulli"
-        self.offset, self.span = (low, high - low) if bounded else (0.0, 1.0)
-        self.rescales = (self.offset, self.span) != (0, 1)
+        self._reward_offset, self._reward_span = (low, high - low) if bounded else (0.0, 1.0)
+        self._rescales_rewards = (self._reward_offset, self._reward_span) != (0, 1)
         if noise_scale is None:
             noise_scale = (high - low) / 2 if math.isfinite(high - low) else 1.0
-        self.noise_scale = checks.positive("noise_scale", noise_scale) / self.span
+        self.noise_scale = checks.positive("noise_scale", noise_scale) / self._reward_span
         self.scale = 2 * self.noise_scale
-        self._limits = self.n_arms, max(low, -_LARGEST_REWARD), min(high, _LARGEST_REWARD)
+        self._valid_feedback = self.n_arms, max(low, -_LARGEST_REWARD), min(high, _LARGEST_REWARD)
 
         self.t = 0
         self.counts = np.zeros(self.n_arms, np.int64)
         self.sums = np.zeros(self.n_arms)
         self.means = np.zeros(self.n_arms)
-        self.past_propensity = 0.0
+        self._pull_propensity = 0.0
         self.rng = stream(clean_seed(seed), AGENT)
 
     def _check_family(self) -> None:
@@ -105,7 +105,7 @@ class Agent:
 
     def act(self, obs: object = None) -> int:
         """The arm to pull."""
-        return self._choose()  # type: ignore[no-any-return]
+        return self._bound_act()  # type: ignore[no-any-return]
 
     def observe(self, arm: int, reward: float, propensity: float | None = None) -> None:
         """Learn that `arm` paid `reward`. Any arm may come, in any order.
@@ -113,15 +113,15 @@ class Agent:
         For late or logged feedback, `propensity` is the probability that the arm had when it was
         pulled. Only importance-weighted agents use it; by default they take its probability now.
         """
-        n_arms, low, high = self._limits
+        n_arms, low, high = self._valid_feedback
         if type(arm) is not int or not 0 <= arm < n_arms:
             arm = checks.arm(arm, n_arms)
         if type(reward) is not float or not low <= reward <= high:
             reward = _clean_reward(reward, low, high)
         if propensity is None:
-            self._receive(arm, reward, 0.0)
+            self._bound_observe(arm, reward, 0.0)
         else:
-            self._receive(arm, reward, checks.number("propensity", propensity, 1e-100, 1))
+            self._bound_observe(arm, reward, checks.number("propensity", propensity, 1e-100, 1))
 
     def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[Any, None]:
         """`act` as Stable-Baselines3's `evaluate_policy` calls it. That shows it no rewards."""
@@ -153,7 +153,7 @@ class Agent:
 
     def propensity(self, arm: int) -> float:
         """In `learn`: the probability that held when the arm was pulled."""
-        return self.past_propensity if self.past_propensity > 0 else self.probability(arm)
+        return self._pull_propensity if self._pull_propensity > 0 else self.probability(arm)
 
     def hold(self, arm: int, limit: int) -> int:
         """Having chosen `arm`: for how many rounds, this one included, it will now pull it.
@@ -164,33 +164,33 @@ class Agent:
 
     def receive_many(self, arm: int, pulls: int, successes: float) -> None:
         """Take in the rounds that `hold` promised, each of which paid 0 or 1."""
-        self.tally(arm, pulls, successes)
+        self._count_pulls(arm, pulls, successes)
 
     # For the simulator.
 
-    def is_branch_free(self) -> bool:
+    def _is_branch_free(self) -> bool:
         """Whether a round is mostly arithmetic, which gains from being overlapped with others."""
         return True
 
-    def restart(self, seed: int) -> None:
+    def _begin_run(self, seed: int) -> None:
         """Turn an unused agent into the one that `seed=` would have built."""
         reseed(self.rng, seed, AGENT, 0)
 
-    def next_arm(self) -> int:
+    def _checked_choice(self) -> int:
         arm = self.choose()
         if not 0 <= arm < self.n_arms or arm != int(arm):
             raise ValueError("choose() must return an integer from 0 to n_arms - 1, not", arm)
         return int(arm)
 
-    def receive(self, arm: int, reward: float, propensity: float) -> None:
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         """`observe`, for input that is known to be valid. A propensity of 0 stands for none."""
-        if rarely(self.rescales):
-            reward = (reward - self.offset) / self.span
-        self.tally(arm, 1, reward)
-        self.past_propensity = propensity
+        if rarely(self._rescales_rewards):
+            reward = (reward - self._reward_offset) / self._reward_span
+        self._count_pulls(arm, 1, reward)
+        self._pull_propensity = propensity
         self.learn(arm, reward)
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         count, total = self.counts[arm] + pulls, self.sums[arm] + total
         self.t += pulls
         self.counts[arm], self.sums[arm], self.means[arm] = count, total, total / count

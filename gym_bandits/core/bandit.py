@@ -35,20 +35,20 @@ class Bandit:
       Otherwise `rng` is reseeded for each round, so that agents still meet the same luck.
     """
 
-    settles_itself: ClassVar[bool] = True
-    draws_alike: ClassVar[bool] = False
+    _settles_itself: ClassVar[bool] = True
+    _draws_alike: ClassVar[bool] = False
     _compiled: ClassVar[bool] = False
 
-    fast_restart = Bound("restart", int, int)
-    fast_pull = Bound("pull", int)
-    fast_standing = Bound("standing")
+    _bound_begin = Bound("_begin_episode", int, int)
+    _bound_play = Bound("_play_round", int)
+    _bound_regrets = Bound("_regrets")
 
     def __init_subclass__(cls) -> None:
         own = vars(cls)
-        if "advance" in own and "settles_itself" not in own:
-            cls.settles_itself = False
-        if ("reward" in own or "advance" in own) and "draws_alike" not in own:
-            cls.draws_alike = False
+        if "advance" in own and "_settles_itself" not in own:
+            cls._settles_itself = False
+        if ("reward" in own or "advance" in own) and "_draws_alike" not in own:
+            cls._draws_alike = False
 
     def __init__(
         self,
@@ -59,8 +59,8 @@ class Bandit:
         shuffle: bool = False,
     ) -> None:
         self.reward_range = checks.interval("reward_range", reward_range)
-        self.low = max(self.reward_range[0], -1e150)
-        self.high = min(self.reward_range[1], 1e150)
+        self._least_reward = max(self.reward_range[0], -1e150)
+        self._greatest_reward = min(self.reward_range[1], 1e150)
         self.means = checks.array("means", means)
         checks.array("means", means, *self.reward_range)
         self.n_arms = checks.integer("The number of arms", len(self.means), 1, checks.MAX_ARMS)
@@ -73,17 +73,17 @@ class Bandit:
         self.arm_names: tuple[str, ...] | None = None
 
         self.rng = stream(0, EPISODE)
-        self.luck = 0
-        self.order = np.arange(self.n_arms, dtype=np.uint32)  # the arm behind each action
+        self._noise_seed = 0
+        self._arm_of_action = np.arange(self.n_arms, dtype=np.uint32)  # the arm behind each action
         self.t = 0
         self.counts = np.zeros(self.n_arms, np.int64)
-        self.total_reward = 0.0
+        self._reward_so_far = 0.0
         # The ledger, as of the last `settle`.
-        self.settled_t = 0
-        self.settled_counts = np.zeros(self.n_arms, np.int64)
-        self.lost = 0.0  # the dynamic regret
-        self.behind = np.zeros(self.n_arms)  # the dynamic regret of always pulling each arm
-        self.optimal_pulls = 0
+        self._settled_t = 0
+        self._settled_counts = np.zeros(self.n_arms, np.int64)
+        self._dynamic_regret = 0.0  # the dynamic regret
+        self._arm_regret = np.zeros(self.n_arms)  # the dynamic regret of always pulling each arm
+        self._optimal_pulls = 0
 
     # For authors.
 
@@ -99,65 +99,68 @@ class Bandit:
 
     def settle(self) -> None:
         """Charge the rounds since the last call at the present means."""
-        best, self.lost, self.optimal_pulls = self.charges()
+        best, self._dynamic_regret, self._optimal_pulls = self._pending_regret()
         for arm in range(self.n_arms):
-            self.behind[arm] += (self.t - self.settled_t) * (best - self.means[arm])
-            self.settled_counts[arm] = self.counts[arm]
-        self.settled_t = self.t
+            self._arm_regret[arm] += (self.t - self._settled_t) * (best - self.means[arm])
+            self._settled_counts[arm] = self.counts[arm]
+        self._settled_t = self.t
 
-    def charges(self) -> tuple[float, float, int]:
+    def _pending_regret(self) -> tuple[float, float, int]:
         """The best mean; and the dynamic regret and optimal pulls, unsettled rounds included."""
-        best, lost, optimal = -inf, self.lost, self.optimal_pulls
+        best, lost, optimal = -inf, self._dynamic_regret, self._optimal_pulls
         for mean in self.means:
             best = max(best, mean)
         for arm in range(self.n_arms):
-            pulls = self.counts[arm] - self.settled_counts[arm]
+            pulls = self.counts[arm] - self._settled_counts[arm]
             lost += pulls * (best - self.means[arm])
             optimal += pulls * (self.means[arm] == best)
         if lost != lost:
             raise ValueError("The bandit's means must stay finite numbers.")
         return best, lost, optimal
 
-    def standing(self) -> tuple[float, float, int]:
+    def _regrets(self) -> tuple[float, float, int]:
         """The regret, the dynamic regret and the pulls of a round's best arm. Changes nothing."""
-        best, lost, optimal = self.charges()
+        best, lost, optimal = self._pending_regret()
         least = inf
         for arm in range(self.n_arms):
-            unsettled = (self.t - self.settled_t) * (best - self.means[arm])
-            least = min(least, self.behind[arm] + unsettled)
+            unsettled = (self.t - self._settled_t) * (best - self.means[arm])
+            least = min(least, self._arm_regret[arm] + unsettled)
         return lost - least, lost, optimal
 
-    def current_means(self) -> Floats:
+    def _coming_means(self) -> Floats:
         """The coming round's means, for a bandit that does not keep `means` up to date."""
         return self.means
 
     # For the simulator and the Gymnasium adapters.
 
-    def restart(self, seed: int, episode: int) -> None:
+    def _begin_episode(self, seed: int, episode: int) -> None:
         """Begin an episode on an unused copy."""
         reseed(self.rng, seed, EPISODE, episode)
-        self.luck = below(self.rng, 2**53)
+        self._noise_seed = below(self.rng, 2**53)
         self.start()
         if self.shuffle:
             for place in range(1, self.n_arms):
                 other = below(self.rng, place + 1)
-                self.order[place], self.order[other] = self.order[other], self.order[place]
+                self._arm_of_action[place], self._arm_of_action[other] = (
+                    self._arm_of_action[other],
+                    self._arm_of_action[place],
+                )
 
-    def pull(self, action: int) -> float:
+    def _play_round(self, action: int) -> float:
         """Play one round. The action is valid, and the horizon has not been reached."""
-        arm = int(self.order[action])
-        if not self.draws_alike:
-            reseed(self.rng, self.luck, ROUND, self.t)
+        arm = int(self._arm_of_action[action])
+        if not self._draws_alike:
+            reseed(self.rng, self._noise_seed, ROUND, self.t)
         reward = float(self.reward(arm))
-        if not self.low <= reward <= self.high:
+        if not self._least_reward <= reward <= self._greatest_reward:
             raise ValueError("reward() must stay inside the bandit's reward_range, not", reward)
-        self.tally(arm, 1, reward)
-        if not self.settles_itself:
+        self._count_pulls(arm, 1, reward)
+        if not self._settles_itself:
             self.settle()
         self.advance(arm, reward)
         return reward
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         self.t += pulls
         self.counts[arm] += pulls
-        self.total_reward += total
+        self._reward_so_far += total

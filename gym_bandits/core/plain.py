@@ -19,7 +19,7 @@ class Plain:
         self.agent, self.n_arms = agent, n_arms
         self.obs = OBSERVATION.copy()
 
-    def next_arm(self) -> int:
+    def _checked_choice(self) -> int:
         arm = self.agent.act(self.obs)
         return arm if type(arm) is int and 0 <= arm < self.n_arms else checks.arm(arm, self.n_arms)
 
@@ -29,7 +29,7 @@ class Plain:
             self.weighs = takes_it and hasattr(self.agent, "probability")
         return float(self.agent.probability(arm)) if self.weighs else 0.0
 
-    def receive(self, arm: int, reward: float, propensity: float) -> None:
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         if propensity:
             self.agent.observe(arm, reward, propensity=min(propensity, 1.0))
         else:

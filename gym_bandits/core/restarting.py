@@ -16,7 +16,7 @@ def restarts_compiled(recipe: Recipe, bandit: Bandit, agent: Any) -> bool:
     if getattr(recipe.factory, "__module__", "").startswith("gym_bandits.agents."):
         return True
     for seed in run_seeds(0, range(20))[:, 1].tolist():
-        agent.restart(seed)
+        agent._begin_run(seed)
         if not same_state(agent, recipe.build(bandit, seed)):
             return False
     return True
@@ -29,5 +29,5 @@ class Rebuilt(Plain):
         super().__init__(None, bandit.n_arms)
         self.build = recipe.builder(bandit)
 
-    def restart(self, seed: int) -> None:
+    def _begin_run(self, seed: int) -> None:
         self.agent = self.build(seed=seed)

@@ -13,6 +13,7 @@ from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, InputError
 from gym_bandits.core.compiling import Copies
 from gym_bandits.core.plain import OBSERVATION
+from gym_bandits.core.playable import playable
 from gym_bandits.core.registry import BANDITS
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
@@ -32,7 +33,7 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
                 f"This {type(model).__name__} is already built, so {', '.join(arguments)} cannot "
                 "change. Give them to its constructor, or pass the class instead."
             )
-        return _playable(type(model).__name__, model)
+        return playable(type(model).__name__, model)
     if holds_distributions(model):
         model, arguments = Distributions, {**arguments, "arms": model}
     factory = BANDITS.find(model) if isinstance(model, str) else model
@@ -49,19 +50,7 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
             "Bandit's constructor: super().__init__(means, **options)."
         )
     check_keywords(name, factory, arguments)
-    return _playable(name, factory(**arguments))
-
-
-def _playable(name: str, bandit: object) -> Bandit:
-    if not isinstance(bandit, Bandit):
-        raise InputError(f"{name} must be a subclass of gym_bandits.Bandit.")
-    if not hasattr(bandit, "order"):
-        raise InputError(f"{name}.__init__ must call super().__init__(means, **options).")
-    if type(bandit).reward is Bandit.reward:
-        raise InputError(f"{name} needs a method reward(arm) that draws the round's reward.")
-    if bandit.t:
-        raise InputError(f"This {name} has already been played. Give a new one, or its class.")
-    return bandit
+    return playable(name, factory(**arguments))
 
 
 def reset_needed(horizon: int | None) -> gym.error.ResetNeeded:
@@ -123,7 +112,7 @@ class BanditEnv(gym.Env[Observation, np.int64]):
         else:
             self._episode += 1
         self.bandit = self._copies.fresh()
-        self.bandit.fast_restart(self._seed, self._episode)
+        self.bandit._bound_begin(self._seed, self._episode)
         self._pulls_left = self.horizon
         self._sums.clear()
         return _observation(), {}
@@ -133,7 +122,7 @@ class BanditEnv(gym.Env[Observation, np.int64]):
             action = checks.arm(action, self.n_arms)
         if not self._pulls_left:
             raise reset_needed(None if self._seed is None else self.horizon)
-        reward = self.bandit.fast_pull(action)
+        reward = self.bandit._bound_play(action)
         self._pulls_left -= 1
         if self.render_mode:
             self._sums[action] += reward
@@ -143,7 +132,7 @@ class BanditEnv(gym.Env[Observation, np.int64]):
         """Each arm's pulls and observed mean, beside its true mean."""
         if self.render_mode is None:
             return None
-        order, sums = self.bandit.order, np.zeros(self.n_arms)
+        order, sums = self.bandit._arm_of_action, np.zeros(self.n_arms)
         sums[list(self._sums)] = list(self._sums.values())
         regrets = self.regret, self.dynamic_regret
         scene = Scene(self.bandit, self.means, order, self.bandit.counts[order], sums, regrets)
@@ -152,17 +141,17 @@ class BanditEnv(gym.Env[Observation, np.int64]):
     @property
     def means(self) -> Floats:
         """Each action's expected reward in the coming round. For the experimenter only."""
-        return np.array(self.bandit.current_means()[self.bandit.order])
+        return np.array(self.bandit._coming_means()[self.bandit._arm_of_action])
 
     @property
     def regret(self) -> float:
         """So far in this episode, against the best single arm."""
-        return float(self.bandit.fast_standing()[0])
+        return float(self.bandit._bound_regrets()[0])
 
     @property
     def dynamic_regret(self) -> float:
         """So far in this episode, against each round's best arm."""
-        return float(self.bandit.fast_standing()[1])
+        return float(self.bandit._bound_regrets()[1])
 
 
 def bandit_env(env: object) -> BanditEnv:

@@ -30,14 +30,15 @@ class Shadow(Bandit):
     Regret: against the best arm of the table that this play brought about. Had the player kept to
     that arm, the table would have been another.
 
-    >>> bandit = Shadow(against="ucb1", n_arms=3)
-    >>> bandit.restart(seed=0, episode=0)
-    >>> sorted(bandit.means.tolist())
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Shadow-v0", against="ucb1", n_arms=3)
+    >>> _ = env.reset()
+    >>> sorted(env.means.tolist())
     [0.0, 1.0, 1.0]
     """
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self,
@@ -60,12 +61,12 @@ class Shadow(Bandit):
         self.zeros = np.zeros(n_arms, np.int64)  # the rounds in which each arm paid nothing
 
     def start(self) -> None:
-        self.shadow.restart(below(self.rng, 2**32))
+        self.shadow._begin_run(below(self.rng, 2**32))
         self.predict()
 
     def predict(self) -> None:
         self.means[self.pick] = 1.0
-        self.pick = self.shadow.next_arm()
+        self.pick = self.shadow._checked_choice()
         self.means[self.pick] = 0.0
 
     def reward(self, arm: int) -> float:
@@ -75,12 +76,12 @@ class Shadow(Bandit):
         self.zeros[self.pick] += 1
         self.caught += arm == self.pick
         if self.t < self.horizon:  # an agent that plans to the horizon has no move past it
-            self.shadow.receive(arm, reward, 0.0)
+            self.shadow._take_reward(arm, reward, 0.0)
             self.predict()
 
-    def standing(self) -> tuple[float, float, int]:
-        if not self.settles_itself:  # a subclass moves the means in its own way
-            return super().standing()
+    def _regrets(self) -> tuple[float, float, int]:
+        if not self._settles_itself:  # a subclass moves the means in its own way
+            return super()._regrets()
         fewest = self.t
         for arm in range(self.n_arms):
             fewest = min(fewest, int(self.zeros[arm]))
@@ -89,10 +90,10 @@ class Shadow(Bandit):
 
 def _check_follows(label: str, trial: Rebuilt) -> None:
     """A shadow must learn from pulls that it did not choose, which an RL learner cannot."""
-    trial.restart(0)
-    other = (trial.next_arm() + 1) % trial.n_arms
+    trial._begin_run(0)
+    other = (trial._checked_choice() + 1) % trial.n_arms
     try:
-        trial.receive(other, 1.0, 0.0)
+        trial._take_reward(other, 1.0, 0.0)
     except Exception as error:
         raise InputError(
             f"{label} cannot be a shadow, since it fails to observe an arm that it did not choose "

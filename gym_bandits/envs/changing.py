@@ -58,13 +58,15 @@ class Piecewise(Changing):
     Regret: judge by `dynamic_regret`. An agent that tracks the changes beats every single arm, so
     its `regret` is negative.
 
-    >>> bandit = Piecewise(means=[[1, 0], [0, 1]], changes=[2])
-    >>> [bandit.pull(0) for _ in range(4)]
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Piecewise-v0", means=[[1, 0], [0, 1]], changes=[2])
+    >>> _ = env.reset()
+    >>> [env.step(0)[1] for _ in range(4)]
     [1.0, 1.0, 0.0, 0.0]
     """
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self,
@@ -131,7 +133,7 @@ class Drifting(Changing):
     Regret: judge by `dynamic_regret`, which compares with each round's best arm on this walk.
     """
 
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, volatility: float = 0.01, **instance: Unpack[Instance]
@@ -156,14 +158,15 @@ class Rotting(Changing):
     Regret: both kinds compare with the arms as this agent's own pulls left them, not with what
     another policy would have earned. To rank agents here, compare their total reward.
 
-    >>> bandit = Rotting(means=[0.8, 0.5], decay=0.5)
-    >>> _ = bandit.pull(0), bandit.pull(0)
-    >>> bandit.means.tolist()
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Rotting-v0", means=[0.8, 0.5], decay=0.5)
+    >>> _ = env.reset(), env.step(0), env.step(0)
+    >>> env.means.tolist()
     [0.2, 0.5]
     """
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, decay: float = 0.995, **instance: Unpack[Instance]
@@ -190,10 +193,10 @@ class Rotting(Changing):
 
     def advance(self, arm: int, reward: float) -> None:
         mean = self.means[arm]
-        if self.settles_itself:  # or else a subclass moves the means in its own way
+        if self._settles_itself:  # or else a subclass moves the means in its own way
             self.earned += mean
-            self.lost += self.best[1] - mean
-            self.optimal_pulls += mean == self.best[1]
+            self._dynamic_regret += self.best[1] - mean
+            self._optimal_pulls += mean == self.best[1]
             self.totals[arm], self.rested_since[arm] = self.total_of(arm), self.t
         self.means[arm] = mean * self.decay if mean > 1e-200 else 0.0  # subnormals are slow
         self.report(arm)
@@ -201,10 +204,10 @@ class Rotting(Changing):
     def total_of(self, arm: int) -> float:
         return float(self.totals[arm] + (self.t - self.rested_since[arm]) * self.means[arm])
 
-    def standing(self) -> tuple[float, float, int]:
-        if not self.settles_itself:
-            return super().standing()
+    def _regrets(self) -> tuple[float, float, int]:
+        if not self._settles_itself:
+            return super()._regrets()
         most = 0.0
         for arm in range(self.n_arms):
             most = max(most, self.total_of(arm))
-        return most - self.earned, self.lost, self.optimal_pulls
+        return most - self.earned, self._dynamic_regret, self._optimal_pulls

@@ -50,7 +50,7 @@ class Distributions(Bandit):
     ([0.5, 1.0], (0.0, 4.0))
     """
 
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self, arms: Sequence[Any], *, horizon: int | None = None, shuffle: bool = False
@@ -73,7 +73,7 @@ class Distributions(Bandit):
             self.block, self.drawn = block, {}
         if arm not in self.drawn:
             # A stream for each arm and block, so that a reward does not depend on earlier pulls.
-            reseed(self.rng, self.luck, ROUND, block * self.n_arms + arm)
+            reseed(self.rng, self._noise_seed, ROUND, block * self.n_arms + arm)
             self.drawn[arm] = _draw(self.arms[arm], self.rng)
         return self.drawn[arm].item(place)
 

@@ -50,7 +50,7 @@ class Logged(Stochastic):
     """
 
     support = (-inf, inf)
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self,

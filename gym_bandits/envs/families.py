@@ -47,7 +47,7 @@ class Uniform(Stochastic):
     means are U(0, 1).
     """
 
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Exponential(Stochastic):
     """Each arm pays an exponential draw with its mean, not its rate. Random means are U(0, 1)."""
 
     support = (0.0, inf)
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(self, means: ArrayLike | None = None, **instance: Unpack[Instance]) -> None:
         super().__init__(means, **instance)
@@ -106,7 +106,7 @@ class Pareto(Stochastic):
     """
 
     support = (0.0, inf)
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, shape: ArrayLike = 2.5, **instance: Unpack[Instance]
@@ -134,7 +134,7 @@ class Categorical(Stochastic):
     """
 
     support = (-inf, inf)
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self,

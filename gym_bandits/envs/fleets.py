@@ -32,19 +32,19 @@ class PlainFleet:
     def restart(self, chosen: Flags, seeds: Ints, episodes: Ints) -> None:
         for i in np.flatnonzero(chosen).tolist():
             self.bandits[i] = self.copies.fresh()
-            self.bandits[i].restart(seeds.item(i), episodes.item(i))
+            self.bandits[i]._begin_episode(seeds.item(i), episodes.item(i))
 
     def pull(self, chosen: Flags, actions: Ints, rewards: Floats) -> None:
         for i in np.flatnonzero(chosen).tolist():
-            rewards[i] = self.bandits[i].pull(actions.item(i))
+            rewards[i] = self.bandits[i]._play_round(actions.item(i))
 
     def note_regrets(self, chosen: Flags, regrets: Floats) -> None:
         for i in np.flatnonzero(chosen).tolist():
-            regrets[:, i] = self.bandits[i].standing()[:2]
+            regrets[:, i] = self.bandits[i]._regrets()[:2]
 
     def note_arms(self, means: Floats, orders: Ints) -> None:
         for i, bandit in enumerate(self.bandits):
-            means[i], orders[i] = bandit.current_means(), bandit.order
+            means[i], orders[i] = bandit._coming_means(), bandit._arm_of_action
 
 
 class PackedFleet:
@@ -101,24 +101,24 @@ def restart(first: Bandit, rows: Ints, chosen: Flags, seeds: Ints, episodes: Int
     for i in range(len(chosen)):
         if chosen[i]:
             move(rows, len(chosen) * words, rows, i * words, words)
-            sibling(first, i * words).restart(seeds[i], episodes[i])
+            sibling(first, i * words)._begin_episode(seeds[i], episodes[i])
 
 
 def pull(first: Bandit, rows: Ints, chosen: Flags, actions: Ints, rewards: Floats) -> None:
     for i in range(len(chosen)):
         if chosen[i]:
-            rewards[i] = sibling(first, i * rows.shape[1]).pull(actions[i])
+            rewards[i] = sibling(first, i * rows.shape[1])._play_round(actions[i])
 
 
 def note_regrets(first: Bandit, rows: Ints, chosen: Flags, regrets: Floats) -> None:
     for i in range(len(chosen)):
         if chosen[i]:
-            regrets[0, i], regrets[1, i], _ = sibling(first, i * rows.shape[1]).standing()
+            regrets[0, i], regrets[1, i], _ = sibling(first, i * rows.shape[1])._regrets()
 
 
 def note_arms(first: Bandit, rows: Ints, means: Floats, orders: Ints) -> None:
     for i in range(len(means)):
         bandit = sibling(first, i * rows.shape[1])
-        current = bandit.current_means()
+        current = bandit._coming_means()
         for arm in range(bandit.n_arms):
-            means[i, arm], orders[i, arm] = current[arm], bandit.order[arm]
+            means[i, arm], orders[i, arm] = current[arm], bandit._arm_of_action[arm]

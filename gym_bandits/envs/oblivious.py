@@ -43,8 +43,8 @@ def adversarial(rewards: Any = None, **arguments: Any) -> Bandit:
 class Table(Bandit):
     """Round t pays `rewards[t, arm]`. Regret is against the best column, in the table's units."""
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self,
@@ -75,16 +75,20 @@ class Table(Bandit):
         return float(self.rewards[self.t, arm])
 
     def advance(self, arm: int, reward: float) -> None:
-        self.lost += self.round_best[self.t - 1] - reward
-        self.optimal_pulls += reward == self.round_best[self.t - 1]
+        self._dynamic_regret += self.round_best[self.t - 1] - reward
+        self._optimal_pulls += reward == self.round_best[self.t - 1]
 
     def settle(self) -> None:
         """`advance` keeps the ledger, even for a subclass that extends it."""
 
-    def standing(self) -> tuple[float, float, int]:
-        return self.best_totals[self.t] - self.total_reward, self.lost, self.optimal_pulls
+    def _regrets(self) -> tuple[float, float, int]:
+        return (
+            self.best_totals[self.t] - self._reward_so_far,
+            self._dynamic_regret,
+            self._optimal_pulls,
+        )
 
-    def current_means(self) -> Floats:
+    def _coming_means(self) -> Floats:
         row: Floats = self.rewards[min(self.t, self.horizon - 1)]
         return row
 
@@ -109,8 +113,8 @@ class Alternating(Bandit):
     bandits.
     """
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self,

@@ -77,7 +77,7 @@ class Stochastic(Bandit):
 class Bernoulli(Stochastic):
     """Each arm pays 1 with probability its mean, and else 0. Random means are U(0, 1)."""
 
-    draws_alike = True
+    _draws_alike = True
 
     def reward(self, arm: int) -> float:
         return float(self.rng.random() < self.means[arm])
@@ -88,7 +88,7 @@ class Gaussian(Stochastic):
     """Each arm pays N(mean, std²), with one `std` or one per arm. Random means are N(0, 1)."""
 
     support = (-inf, inf)
-    draws_alike = True
+    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, std: ArrayLike = 1.0, **instance: Unpack[Instance]

@@ -26,14 +26,15 @@ class Corrupted(Changing):
     Regret: against the best single arm, lies included. It is within 2 × `budget` of the regret
     on the honest means.
 
-    >>> bandit = Corrupted(means=[0.9, 0.8], budget=1)
-    >>> bandit.restart(seed=0, episode=0)
-    >>> bandit.means.tolist(), bandit.pull(0), bandit.means.tolist()
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Corrupted-v0", means=[0.9, 0.8], budget=1)
+    >>> _ = env.reset()
+    >>> env.means.tolist(), env.step(0)[1], env.means.tolist()
     ([0.0, 1.0], 0.0, [0.9, 0.8])
     """
 
-    settles_itself = True
-    draws_alike = True
+    _settles_itself = True
+    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, budget: int = 100, **instance: Unpack[Instance]

@@ -107,7 +107,7 @@ def test_a_subclass_does_not_inherit_the_promise():
         def index(self, arm, log_t):
             return arm.mean - log_t * arm.count
 
-    assert UCB1.lazy and not Shrinking.lazy
+    assert UCB1._is_lazy and not Shrinking._is_lazy
     with pytest.raises(InputError, match="Did you mean 'mean'"):
         type("Typo", (IndexAgent,), {"grows_with": ("t", "means")})
 

@@ -159,7 +159,7 @@ def test_regret_follows_its_definition(name, extended):
         env.step(arm)
         assert env.regret == pytest.approx(np.sum(rows, axis=0).max() - earned, abs=1e-9)
         assert env.dynamic_regret == pytest.approx(np.max(rows, axis=1).sum() - earned, abs=1e-9)
-        assert env.bandit.fast_standing()[2] == optimal
+        assert env.bandit._bound_regrets()[2] == optimal
 
 
 @every_id
@@ -171,7 +171,7 @@ def test_means_are_the_expected_rewards_and_the_range_holds(name):
         for arm in some_arms(env, seed):
             mean, reward = env.means[arm], env.step(arm)[1]
             assert env.reward_range[0] <= reward <= env.reward_range[1]
-            surprises[env.bandit.order[arm]].append(reward - mean)
+            surprises[env.bandit._arm_of_action[arm]].append(reward - mean)
     for arm in surprises:
         # A rare reward that never showed leaves no spread: allow for three of them.
         assert abs(sum(arm)) <= 4.5 * np.sqrt(np.square(arm).sum()) + 3 * (np.ptp(arm) < 1e-9)

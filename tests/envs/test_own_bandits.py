@@ -123,7 +123,7 @@ def test_a_class_that_misses_part_of_the_contract_is_told_which():
             pass
 
     played = Spiteful()
-    played.pull(0)
+    played._play_round(0)
     for call, message in [
         (lambda: BanditEnv(Orphan), r"super\(\).__init__"),
         (lambda: summary([Orphan]), r"takes no horizon.*\*\*options"),

@@ -66,8 +66,8 @@ class DiscountedAgent(Agent):
         weight *= self.discount
         return weight if abs(weight) > FORGOTTEN else 0.0
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         for other in range(self.n_arms):
             self.counts[other] = self.faded(self.counts[other])
             self.sums[other] = self.faded(self.sums[other])
-        super().tally(arm, pulls, total)
+        super()._count_pulls(arm, pulls, total)

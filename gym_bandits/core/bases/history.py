@@ -25,13 +25,13 @@ class HistoryAgent(Agent):
                 f"{MAX_HISTORY:,}, not {self.horizon:,}. Shorten it, or use thompson."
             )
 
-    def receive(self, arm: int, reward: float, propensity: float) -> None:
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         if rarely(self.t >= self.horizon):
             raise InputError(
                 "This agent keeps every reward, and has room for no more than its horizon. "
                 "Build it with a larger horizon=."
             )
-        super().receive(arm, reward, propensity)
+        super()._take_reward(arm, reward, propensity)
 
 
 @compiled

@@ -36,10 +36,10 @@ class IdentifyingAgent(Agent):
         if self.lot < 0:
             self.lot = self.rng.random()
 
-    def next_arm(self) -> int:
+    def _checked_choice(self) -> int:
         self.draw_lot()
-        return super().next_arm()
+        return super()._checked_choice()
 
-    def receive(self, arm: int, reward: float, propensity: float) -> None:
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         self.draw_lot()
-        super().receive(arm, reward, propensity)
+        super()._take_reward(arm, reward, propensity)

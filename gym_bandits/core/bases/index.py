@@ -39,13 +39,13 @@ class IndexAgent(Agent):
 
     families: ClassVar[tuple[str, ...]] = ("bernoulli", "gaussian")
     grows_with: ClassVar[tuple[str, ...]] = ()
-    opens: ClassVar[bool] = True  # if not, an arm starts with a finite `unplayed_index`
+    _has_opening: ClassVar[bool] = True  # if not, an arm starts with a finite `unplayed_index`
     # Hints that change only the speed.
-    scans_well: ClassVar[bool] = True  # the index is plain arithmetic, and arms take turns
-    index_is_costly: ClassVar[bool] = False  # worth an extra evaluation to skip many later ones
+    _scans_well: ClassVar[bool] = True  # the index is plain arithmetic, and arms take turns
+    _index_is_costly: ClassVar[bool] = False  # worth an extra evaluation to skip many later ones
     # Derived from `grows_with`.
-    lazy: ClassVar[bool] = False
-    monotone: ClassVar[bool] = False
+    _is_lazy: ClassVar[bool] = False
+    _is_monotone: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -53,18 +53,20 @@ class IndexAgent(Agent):
         cls.grows_with = (declared,) if isinstance(declared, str) else tuple(declared)
         for name in cls.grows_with:
             checks.one_of("grows_with", name, ("t", "mean", "1/count"))
-        cls.lazy, cls.monotone = "t" in cls.grows_with, len(set(cls.grows_with)) == 3
-        cls.scans_well = cls.scans_well and not cls.index_is_costly
+        cls._is_lazy, cls._is_monotone = "t" in cls.grows_with, len(set(cls.grows_with)) == 3
+        cls._scans_well = cls._scans_well and not cls._index_is_costly
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.unplayed_index = inf
-        self.lowest_mean = RANGES[self.family][0]
-        self.origin = 0.0  # squares are taken about this, so that a large offset costs no digits
-        self.squares = np.zeros(self.n_arms)
-        self.opening = Opening(self.n_arms)
-        self.ranking = Ranking(self.n_arms)
-        self.pace = Pace(self.n_arms)
+        self._unplayed_index = inf
+        self._lowest_mean = RANGES[self.family][0]
+        self._squares_origin = (
+            0.0  # squares are taken about this, so that a large offset costs no digits
+        )
+        self._squared_deviations = np.zeros(self.n_arms)
+        self._opening_round = Opening(self.n_arms)
+        self._lazy_ranking = Ranking(self.n_arms)
+        self._scan_switch = Pace(self.n_arms)
 
     def index(self, arm: Arm, log_t: float) -> float:
         """The index of an arm that has been pulled, when t rewards have been observed."""
@@ -73,62 +75,64 @@ class IndexAgent(Agent):
     @property
     def indices(self) -> Floats:
         log_t = log(max(self.t, 1))
-        return np.array([self.index_of(arm, log_t) for arm in range(self.n_arms)])
+        return np.array([self._index_of(arm, log_t) for arm in range(self.n_arms)])
 
     def choose(self) -> int:
-        return self.best_arm()
+        return self._top_index_arm()
 
-    def is_branch_free(self) -> bool:
-        return not self.lazy or (self.scans_well and self.n_arms <= WIDTH)
+    def _is_branch_free(self) -> bool:
+        return not self._is_lazy or (self._scans_well and self.n_arms <= WIDTH)
 
-    def scans(self) -> bool:
-        return not self.lazy or (self.scans_well and self.pace.scanning)
+    def _is_scanning(self) -> bool:
+        return not self._is_lazy or (self._scans_well and self._scan_switch.scanning)
 
-    def best_arm(self) -> int:
-        if self.scans():
-            return self.scan()
-        return self.ranking.best(self)
+    def _top_index_arm(self) -> int:
+        if self._is_scanning():
+            return self._scan_indices()
+        return self._lazy_ranking.best(self)
 
-    def scan(self) -> int:
-        arm = self.opening.due(self.counts, self.rng) if self.opens else -1
+    def _scan_indices(self) -> int:
+        arm = self._opening_round.due(self.counts, self.rng) if self._has_opening else -1
         if rarely(arm >= 0):
             return arm
-        return argmax(self.scanned_index, self.n_arms, self.pace.log_t, self.rng)
+        return argmax(self._scanned_index, self.n_arms, self._scan_switch.log_t, self.rng)
 
-    def scanned_index(self, arm: int, log_t: float) -> float:
-        if not self.opens:
-            return self.index_of(arm, log_t)
-        return self.index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
+    def _scanned_index(self, arm: int, log_t: float) -> float:
+        if not self._has_opening:
+            return self._index_of(arm, log_t)
+        return self._index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
 
     def hold(self, arm: int, limit: int) -> int:
-        if not self.monotone or self.scans():
+        if not self._is_monotone or self._is_scanning():
             return 1
-        return self.ranking.hold(self, arm, limit)
+        return self._lazy_ranking.hold(self, arm, limit)
 
-    def tally(self, arm: int, pulls: int, total: float) -> None:
-        super().tally(arm, pulls, total)
-        if not self.monotone:
-            if self.t == 1 and self.lowest_mean < 0:
-                self.origin = total
-            self.squares[arm] += (total - self.origin) ** 2
-        if not self.lazy:
-            self.pace.log_t = log(self.t)
-        elif self.scans_well and self.pace.keeps_scanning(self.t, self.counts):
-            self.ranking.forget()
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
+        super()._count_pulls(arm, pulls, total)
+        if not self._is_monotone:
+            if self.t == 1 and self._lowest_mean < 0:
+                self._squares_origin = total
+            self._squared_deviations[arm] += (total - self._squares_origin) ** 2
+        if not self._is_lazy:
+            self._scan_switch.log_t = log(self.t)
+        elif self._scans_well and self._scan_switch.keeps_scanning(self.t, self.counts):
+            self._lazy_ranking.forget()
         else:
-            self.ranking.changed(self, arm)
+            self._lazy_ranking.changed(self, arm)
 
-    def index_of(self, arm: int, log_t: float) -> float:
+    def _index_of(self, arm: int, log_t: float) -> float:
         if self.counts[arm] == 0:
-            return self.unplayed_index
-        return self.index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
+            return self._unplayed_index
+        return self._index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
 
-    def index_if(self, arm: int, mean: float, count: float, log_t: float) -> float:
+    def _index_if(self, arm: int, mean: float, count: float, log_t: float) -> float:
         variance = np.nan
-        if not self.monotone:
-            variance = max(self.squares[arm] / count - (mean - self.origin) ** 2, 0.0)
+        if not self._is_monotone:
+            variance = max(
+                self._squared_deviations[arm] / count - (mean - self._squares_origin) ** 2, 0.0
+            )
         return self.index(Arm(arm, count, mean, variance), log_t)
 
-    def alike(self, arm: int, other: int) -> bool:
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
         same: bool = self.counts[arm] == self.counts[other] and self.means[arm] == self.means[other]
-        return same and self.squares[arm] == self.squares[other]
+        return same and self._squared_deviations[arm] == self._squared_deviations[other]

@@ -26,13 +26,13 @@ class SamplingAgent(Agent):
         self.posterior.update(arm, reward, self.rng)
         self.sampler.changed(self.posterior, arm)
 
-    def is_branch_free(self) -> bool:
+    def _is_branch_free(self) -> bool:
         return False
 
     def hold(self, arm: int, limit: int) -> int:
         return self.sampler.hold(self.posterior, arm, limit)
 
     def receive_many(self, arm: int, pulls: int, successes: float) -> None:
-        self.tally(arm, pulls, successes)
+        self._count_pulls(arm, pulls, successes)
         self.posterior.add(arm, pulls, successes)
         self.sampler.changed(self.posterior, arm)

@@ -59,16 +59,16 @@ class Ranking:
         count = agent.counts[arm]
         if arm != self.leader or count == 0 or agent.t < self.next_try:
             return 1
-        index = agent.index_of(arm, self.log_past)
+        index = agent._index_of(arm, self.log_past)
         # A pull that pays nothing lowers the index by at most about index / count.
         guess = 0.95 * count * (index - self.bar) / index if index > 0 else 0.0
         more = int(min(max(guess, 0.0), limit - 1, self.epoch_end - agent.t))
         while more >= SHORTEST_LEAP:
             worst = agent.sums[arm] / (count + more)
-            if agent.index_if(arm, worst, float(count + more), self.log_past) > self.bar:
+            if agent._index_if(arm, worst, float(count + more), self.log_past) > self.bar:
                 return 1 + more
             more //= 2
-        self.next_try = agent.t + (4 * SHORTEST_LEAP if agent.index_is_costly else SHORTEST_LEAP)
+        self.next_try = agent.t + (4 * SHORTEST_LEAP if agent._index_is_costly else SHORTEST_LEAP)
         return 1
 
     def forget(self) -> None:
@@ -87,15 +87,15 @@ class Ranking:
             self.bar, self.safe_mean = ceiling, inf
 
     def ceiling(self, agent: "IndexAgent", arm: int) -> float:
-        index = agent.index_of(arm, self.log_end)
+        index = agent._index_of(arm, self.log_end)
         if index != index:
             raise ValueError(NAN_INDEX)
         return min(index, HIGHEST)
 
     def leader_stands(self, agent: "IndexAgent") -> bool:
         arm = self.leader
-        if not (agent.index_is_costly and agent.monotone):
-            return min(agent.index_of(arm, self.log_past), HIGHEST) > self.bar
+        if not (agent._index_is_costly and agent._is_monotone):
+            return min(agent._index_of(arm, self.log_past), HIGHEST) > self.bar
         if agent.means[arm] >= self.safe_mean and agent.counts[arm] <= self.safe_count:
             return True
         return self.secure_leader(agent)
@@ -103,13 +103,13 @@ class Ranking:
     def secure_leader(self, agent: "IndexAgent") -> bool:
         """Whether the leader stands. If so, try to prove that it will for a while."""
         arm = self.leader
-        index = min(agent.index_of(arm, self.log_past), HIGHEST)
+        index = min(agent._index_of(arm, self.log_past), HIGHEST)
         if index <= self.bar:
             return False
         mean, slack = agent.means[arm], min(index - self.bar, HIGHEST) / 3
         count = agent.counts[arm] * (1 + slack / max(index - mean, slack))
-        mean = max(mean - slack, agent.lowest_mean)
-        if count > 0 and agent.index_if(arm, mean, count, self.log_past) > self.bar:
+        mean = max(mean - slack, agent._lowest_mean)
+        if count > 0 and agent._index_if(arm, mean, count, self.log_past) > self.bar:
             self.safe_mean, self.safe_count = mean, count
         return True
 
@@ -122,7 +122,10 @@ class Ranking:
         self.insert(agent, self.leader, self.ceiling(agent, self.leader))
         last = self.size - 1
         first = self.first_tied(last)
-        if first > 0 and agent.index_of(self.arms[last], self.log_past) <= self.ceilings[first - 1]:
+        if (
+            first > 0
+            and agent._index_of(self.arms[last], self.log_past) <= self.ceilings[first - 1]
+        ):
             first, last = self.best_tied(agent)
         place = first if first == last else first + below(agent.rng, last - first + 1)
         self.leader = self.arms[place]
@@ -138,7 +141,7 @@ class Ranking:
         last = self.size - 1
         while last >= 0 and self.ceilings[last] >= best:
             first = self.first_tied(last)
-            index = min(agent.index_of(self.arms[last], self.log_past), HIGHEST)
+            index = min(agent._index_of(self.arms[last], self.log_past), HIGHEST)
             if index > best:
                 best, tied, winners = index, last - first + 1, (first, last)
             elif index == best:
@@ -167,7 +170,7 @@ class Ranking:
     def insert_group(self, agent: "IndexAgent", queued: int) -> None:
         """Queue the next arm listed in `moved`, with the like arms that follow it there."""
         first = end = self.size
-        while end < queued and agent.alike(int(self.moved[end]), int(self.moved[first])):
+        while end < queued and agent._arms_are_alike(int(self.moved[end]), int(self.moved[first])):
             end += 1
         arm = int(self.moved[first])
         place = self.insert(agent, arm, self.ceiling(agent, arm))
@@ -197,7 +200,7 @@ class Ranking:
     def insert(self, agent: "IndexAgent", arm: int, ceiling: float) -> int:
         place = self.place_above(ceiling)
         while place and self.ceilings[place - 1] == ceiling:
-            if agent.alike(arm, int(self.arms[place - 1])):
+            if agent._arms_are_alike(arm, int(self.arms[place - 1])):
                 break
             # Only like arms may share a ceiling. Raise this one a hair, by count to part them fast.
             ceiling = max(ceiling, -HIGHEST)
