@@ -2,8 +2,10 @@
 
 `fingerprint` covers code. This adds the values: arguments, the state of the built bandit and
 agent, and whatever a user's code reaches through closures, defaults, globals and class attributes.
+No hash sees all that a user's code may do, so `Keeper` also plays one of its stored runs again.
 """
 
+import contextlib
 import dataclasses
 import dis
 import functools
@@ -16,7 +18,7 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,10 +31,13 @@ _CACHED = type(functools.cache(len))
 _LOOK_UPS = ("LOAD_GLOBAL", "LOAD_NAME")
 # Their state differs in every process, and code that relies on it seeds them first.
 _GLOBAL_GENERATORS = [getattr(module.random, "__self__", None) for module in (random, np.random)]
+# These do nothing in a run that their versions and the values that we give them do not fix.
+_TRUSTED = {"gym_bandits", "gymnasium", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 
 
-class UnknownIdentityError(Exception):
-    """Something that may decide the runs cannot be examined."""
+class Identity(NamedTuple):
+    digest: str
+    is_complete: bool  # false if the runs could change while the digest stays the same
 
 
 def versions(learners: bool) -> dict[str, str]:
@@ -47,30 +52,27 @@ class Identities:
     """For the jobs of one study, which share bandits and our code: each is hashed once."""
 
     def __init__(self) -> None:
-        self._bandits: dict[int, str] = {}
+        self._bandits: dict[int, Identity] = {}
         self._ours = functools.cache(fingerprint)
 
-    def of(self, job: Job) -> str:
-        parts = {field.name: getattr(job, field.name) for field in dataclasses.fields(job)}
-        try:
-            if id(job.bandit) not in self._bandits:
-                self._bandits[id(job.bandit)] = digest(job.bandit, type(job.bandit))
-            parts |= {
-                "job": type(job),
-                "bandit": self._bandits[id(job.bandit)],
-                "recipe": (job.recipe.factory, dict(sorted(job.recipe.arguments.items()))),
-                "rules": dataclasses.replace(job.rules, leap=job.leaps),
-                "files": list(_file_hashes(job.recipe.arguments)),
-                # Shows what a constructor read from files, settings or the clock. A learner holds
-                # a live environment, so only its code and arguments count.
-                "agent": None if job.needs_process else job.recipe.build(job.bandit, 0),
-                "versions": versions(job.needs_process),
-            }
-            return digest(parts, job.recipe.factory, self._ours)
-        except Exception as error:
-            raise UnknownIdentityError(
-                f"a change in what it uses could go unnoticed ({type(error).__name__}: {error})"
-            ) from error
+    def of(self, job: Job) -> Identity:
+        if id(job.bandit) not in self._bandits:
+            self._bandits[id(job.bandit)] = identity(job.bandit, type(job.bandit))
+        bandit = self._bandits[id(job.bandit)]
+        parts = {field.name: getattr(job, field.name) for field in dataclasses.fields(job)} | {
+            "job": type(job),
+            "bandit": bandit.digest,
+            "recipe": (job.recipe.factory, dict(sorted(job.recipe.arguments.items()))),
+            "rules": dataclasses.replace(job.rules, leap=job.leaps),
+            "versions": versions(job.needs_process),
+        }
+        with contextlib.suppress(Exception):  # the runs will meet the same fault, and report it
+            parts["files"] = list(_file_hashes(job.recipe.arguments))
+            # Shows what a constructor read from files, settings or the clock. A learner holds
+            # a live environment, so only its code and arguments count.
+            parts["agent"] = None if job.needs_process else job.recipe.build(job.bandit, 0)
+        whole = identity(parts, job.recipe.factory, self._ours)
+        return Identity(whole.digest, whole.is_complete and bandit.is_complete)
 
 
 def _file_hashes(value: Any) -> Iterator[str]:
@@ -82,11 +84,11 @@ def _file_hashes(value: Any) -> Iterator[str]:
             yield hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def digest(value: Any, author: Any = None, ours: Callable[[Any], str] = fingerprint) -> str:
+def identity(value: Any, author: Any = None, ours: Callable[[Any], str] = fingerprint) -> Identity:
     """The package that defines `author` is examined even if it is an installed one."""
     walk = _Values(_package(module_of(author)), ours)
     walk.add(value)
-    return walk.hash.hexdigest()[:24]
+    return Identity(walk.hash.hexdigest(), walk.is_complete)
 
 
 def _package(module: ModuleType | None) -> str:
@@ -97,6 +99,7 @@ class _Values:
     def __init__(self, package: str, ours: Callable[[Any], str]) -> None:
         self.package, self.ours = package, ours
         self.hash = hashlib.sha256()
+        self.is_complete = True
         self.seen: dict[int, tuple[int, Any]] = {}  # holding the object keeps its id unique
 
     def note(self, *words: Any) -> None:
@@ -113,7 +116,11 @@ class _Values:
             self.note("again", self.seen[id(value)][0])
         else:
             self.seen[id(value)] = len(self.seen), value
-            self.examine(value)
+            try:
+                self.examine(value)
+            except Exception:  # such as a lock, an open file or a connection
+                self.note(type(value).__qualname__)
+                self.is_complete = False
 
     def sequence(self, kind: str, items: Any) -> None:
         self.note(kind, len(items))
@@ -129,7 +136,8 @@ class _Values:
         elif type(value) in (dict, MappingProxyType):
             self.sequence("dict", list(value.items()))
         elif isinstance(value, set | frozenset):
-            self.note("set", sorted(map(digest, value)))
+            self.note("set", members := sorted(map(identity, value)))
+            self.is_complete &= all(member.is_complete for member in members)
         elif type(value) is np.ndarray and not value.dtype.hasobject:
             self.note(value.dtype, value.shape)
             self.hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
@@ -149,11 +157,12 @@ class _Values:
             self.add(value.__wrapped__)
         elif isinstance(value, np.ufunc):
             self.note(value.__name__)
+            self.is_complete = False  # np.frompyfunc hides its function
         else:
             self.reduced(value)
 
     def reduced(self, value: Any) -> None:
-        """By what pickling would keep. An object that refuses that has hidden state."""
+        """By what pickling would keep."""
         parts = value.__reduce_ex__(4)
         if isinstance(parts, str):
             self.note(getattr(value, "__module__", None), parts)
@@ -167,6 +176,7 @@ class _Values:
     def code(self, value: type | FunctionType | ModuleType) -> None:
         module = module_of(value)
         package, users = _package(module), self.is_users(module)
+        self.is_complete &= not users and package in _TRUSTED
         self.note(name := getattr(value, "__qualname__", "" if users else value.__name__))
         if not users:
             self.note(package, str(getattr(sys.modules.get(package), "__version__", "")))

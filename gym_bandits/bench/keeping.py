@@ -1,7 +1,7 @@
 """Keeping a study's runs in a store as they finish, and finding them there again."""
 
 import hashlib
-import secrets
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.bench.identity import Identities, UnknownIdentityError
+from gym_bandits.bench.identity import Identities
 from gym_bandits.bench.jobs import Job
-from gym_bandits.bench.objective import Objective, objective_named
+from gym_bandits.bench.objective import Columns, Objective, objective_named
 from gym_bandits.bench.pair import Pair
-from gym_bandits.report.formats import plain
 from gym_bandits.results.record import Missing
 from gym_bandits.results.store import Store
 
@@ -21,36 +20,83 @@ from gym_bandits.results.store import Store
 # this share of the work so far, kept between these seconds.
 AT_RISK, LEAST_SECONDS, MOST_SECONDS = 0.05, 1.0, 60.0
 FILE_BYTES = 32e6
+HASH_DIGITS = 20  # of the 24 that start a key
 
 
 class Keeper:
-    """Fills the pairs with what the store has of them, and adds the rest. Needs its lock."""
+    """Fills the pairs with what the store has of them, and adds the rest. Needs its lock.
+
+    A key is the job's hash, a version number and a hash of the labels. An edit that the job's hash
+    cannot see makes a new version, and a replay tells which stored versions still hold.
+    """
 
     def __init__(self, store: Store, jobs: Mapping[Pair, Job], say: Callable[[str], None]) -> None:
-        self.store, self.say = store, say
+        self.store, self.say, self.files = store, say, store.files()
         identities = Identities()
-        self.keys = {pair: self._key(pair, job, identities) for pair, job in jobs.items()}
+        self.identities = {pair: identities.of(job) for pair, job in jobs.items()}
+        by_hash: dict[str, list[str]] = {}
+        for key in self.files:
+            by_hash.setdefault(key[:HASH_DIGITS], []).append(key)
+        self.stored = {pair: by_hash.get(self._hash(pair), []) for pair in jobs}
+        self.keys: dict[Pair, str] = {}
         self.saved = {pair: np.zeros(pair.runs, bool) for pair in jobs}
         self.waiting: dict[Pair, int] = {}  # runs
         self.seconds = self.unsaved_seconds = 0.0
 
-    def _key(self, pair: Pair, job: Job, identities: Identities) -> str:
-        try:
-            identity = identities.of(job)
-        except UnknownIdentityError as error:
-            identity = secrets.token_hex(12)
-            self.say(f"The runs of {_name(pair)} will be stored, but never reused: {error}.")
-        labels = hashlib.sha256(ascii((pair.env, pair.agent)).encode()).hexdigest()[:8]
-        return f"{identity}-{labels}"
+    def _hash(self, pair: Pair) -> str:
+        return self.identities[pair].digest[:HASH_DIGITS]
 
-    def begin(self, objective: Objective, study: dict[str, Any], missing: list[Missing]) -> None:
-        files = self.store.files()
-        for pair, key in self.keys.items():
-            _fill(pair, self.store, files.get(key, ()))
-            self.saved[pair] |= pair.done
-            for other, paths in files.items():  # the same runs under other labels
-                if other != key and other[:24] == key[:24] and not pair.done.all():
-                    _fill(pair, self.store, paths)
+    def runs_to_replay(self) -> dict[Pair, list[range]]:
+        """The first run under each key that is in doubt. Nearly always, that is run 0 for all."""
+        firsts = {
+            pair: {min(map(_first_run, self.files[key])) for key in keys}
+            for pair, keys in self.stored.items()
+            if keys and not self.identities[pair].is_complete
+        }
+        return {pair: [range(r, r + 1) for r in sorted(runs)] for pair, runs in firsts.items()}
+
+    def _holds(self, pair: Pair, key: str, replays: Mapping[int, Any]) -> bool:
+        if self.identities[pair].is_complete:
+            return True
+        path = min(self.files[key], key=_first_run)
+        if _first_run(path) not in replays:  # it raised
+            return False
+        stored, again = _read(pair, self.store, path), replays[_first_run(path)]
+        columns = pair.objective.columns(again).items()
+        return all(np.array_equal(values[0], stored[name][0]) for name, values in columns)
+
+    def _reuse(self, pair: Pair, holding: list[str]) -> str:
+        """Fill the pair with the stored runs that still hold, and choose the key for the rest."""
+        labels = hashlib.sha256(ascii((pair.env, pair.agent)).encode()).hexdigest()[:8]
+        versions = (f"{self._hash(pair)}{number:04x}-{labels}" for number in itertools.count())
+        unused = next(key for key in versions if key not in self.files)
+        own = next((key for key in holding if key.endswith(labels)), unused)
+        _fill(pair, self.store, self.files.get(own, ()))
+        self.saved[pair] |= pair.done
+        for other in holding:  # the same runs under other labels
+            if not other.endswith(labels) and not pair.done.all():
+                _fill(pair, self.store, self.files[other])
+        return own
+
+    def begin(
+        self,
+        objective: Objective,
+        study: dict[str, Any],
+        missing: list[Missing],
+        replays: Mapping[Pair, Mapping[int, Any]],
+    ) -> None:
+        """`replays` holds a chunk for each of `runs_to_replay`, unless it failed."""
+        holding = {
+            pair: [key for key in keys if self._holds(pair, key, replays.get(pair, {}))]
+            for pair, keys in self.stored.items()
+        }
+        self.keys = {pair: self._reuse(pair, keys) for pair, keys in holding.items()}
+        if changed := [pair for pair in replays if not holding[pair]]:
+            self.say(
+                "A stored run came out differently when played again, so these start afresh: "
+                + _listed([f"{pair.agent} on {pair.env}" for pair in changed])
+                + " Either something that they use has changed, or the seed does not fix them."
+            )
         self.manifest = {
             "objective": objective.name,
             "study": study,
@@ -60,17 +106,20 @@ class Keeper:
             ],
             "missing": list(map(asdict, missing)),
         }
-        before = self.store.manifest()["pairs"] if files else []
+        before = self.store.manifest()["pairs"] if self.files else []
         set_aside = self.store.begin(self.manifest)
         if set_aside:
             names = [f"{p['agent']} on {p['env']}" for p in before if p["key"] in set_aside]
             self.say(
                 f"Set aside in {str(self.store.earlier)!r}, as changed or no longer asked for: "
-                + "; ".join(names[:5])
-                + (f"; and {len(names) - 5} more." if len(names) > 5 else ".")
+                + _listed(names)
             )
         if reused := sum(int(pair.done.sum()) for pair in self.keys):
             self.say(f"Reusing {reused:,} of {sum(pair.runs for pair in self.keys):,} runs.")
+        for pair, chunks in replays.items():
+            for run, chunk in chunks.items():
+                if run < pair.runs and not pair.done[run]:
+                    pair.put_chunk(range(run, run + 1), chunk)
         self.save(self.keys)
 
     def add(self, pair: Pair, runs: int, seconds: float) -> None:
@@ -100,16 +149,24 @@ class Keeper:
         self.store.write_manifest(self.manifest | {"missing": list(map(asdict, missing))})
 
 
-def _name(pair: Pair) -> str:
-    return plain(f"{pair.agent} on {pair.env}")
+def _listed(names: list[str]) -> str:
+    return "; ".join(names[:5]) + (f"; and {len(names) - 5} more." if len(names) > 5 else ".")
+
+
+def _first_run(path: Path) -> int:
+    return int(path.name.split("-")[2])
+
+
+def _read(pair: Pair, store: Store, path: Path) -> Columns:
+    shapes = {name: values.shape[1:] for name, values in pair.columns.items()}
+    return store.read(path, {"run": (), **shapes})
 
 
 def _fill(pair: Pair, store: Store, paths: Iterable[Path]) -> None:
-    shapes = {name: values.shape[1:] for name, values in pair.columns.items()}
     for path in paths:
-        columns = store.read(path, {"run": (), **shapes})
+        columns = _read(pair, store, path)
         wanted = int(np.searchsorted(columns["run"], pair.runs))
-        pair.put(columns["run"][:wanted], {name: columns[name][:wanted] for name in shapes})
+        pair.put(columns["run"][:wanted], {name: columns[name][:wanted] for name in pair.columns})
 
 
 def read_study(store: Store) -> Any:

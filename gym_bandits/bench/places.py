@@ -41,6 +41,7 @@ class Place:
         return False
 
     def close(self, unfinished: Sequence[Future[Any]]) -> None:
+        """Stop all work. More may be submitted afterwards."""
         for future in unfinished:
             future.cancel()
 
@@ -106,6 +107,7 @@ class Local(Place):
             if pool:
                 pool.shutdown(kill_workers=True)
         self._threads.shutdown()
+        self._threads, self._quarantined = ThreadPoolExecutor(self.workers), {}
 
 
 def _start_worker(folder: Path) -> None:

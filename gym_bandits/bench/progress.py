@@ -39,6 +39,7 @@ class Display(logging.Handler):
     def follow(self, seconds_left: Callable[[], float]) -> None:
         """Call just before the work starts."""
         self.start, self.seconds_left = time.perf_counter(), seconds_left
+        self._next_look = MEASURED_AFTER_SECONDS
         if (guess := seconds_left()) > LONG_SECONDS:
             self._announce("At a first guess", guess)
 

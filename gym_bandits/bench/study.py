@@ -2,9 +2,10 @@
 
 import contextlib
 import itertools
+import logging
 import numbers
 import platform
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -17,7 +18,7 @@ from gym_bandits.bench.objective import Objective, Regret
 from gym_bandits.bench.pair import Pair
 from gym_bandits.bench.places import Place, place_for
 from gym_bandits.bench.progress import Display, display
-from gym_bandits.bench.scheduler import Scheduler, Task
+from gym_bandits.bench.scheduler import Outcome, Scheduler, Task
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError, UnsuitableError
@@ -124,7 +125,7 @@ class Study:
         out: str | PathLike[str] | None = None,
         executor: Any = None,
     ) -> Any:
-        """The objective's results. With `out`, only the runs that are not there are played."""
+        """The objective's results. With `out`, stored runs that still hold are reused."""
         progress = checks.flag("progress", progress)
         with display(progress) as shown, contextlib.ExitStack() as stack:
             place, keeper = place_for(executor, workers), None
@@ -133,12 +134,13 @@ class Study:
                 keeper = Keeper(store, self.jobs, shown.say)
             place.prepare(list(self.jobs.values()))
             if keeper:
-                keeper.begin(self.objective, self.provenance, self._missing())
+                replays = self._replay(keeper.runs_to_replay(), place, shown)
+                keeper.begin(self.objective, self.provenance, self._missing(), replays)
                 stack.callback(keeper.save, self.jobs)  # after Ctrl-C too
             self._play(place, shown, keeper)
             if keeper and self.faults:
                 keeper.end(self._missing())
-        records = [pair.record() for pair in self.jobs if (pair.env, pair.agent) not in self.faults]
+        records = [pair.record() for pair in self.jobs if not self._failed(pair)]
         results = self.objective.results(records, self._missing(), self.provenance)
         if failed := [gap for gap in self._missing() if gap.failed]:
             lines = (f"{gap.agent} failed on {gap.env}, in {gap.reason}" for gap in failed)
@@ -146,21 +148,43 @@ class Study:
             raise BenchmarkError("\n".join(lines), results) from cause
         return results
 
+    def _replay(
+        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+    ) -> dict[Pair, dict[int, Any]]:
+        """Each run's chunk, for the pairs that did not fail."""
+        replays: dict[Pair, dict[int, Any]] = {pair: {} for pair in todo}
+        if todo:
+            logging.getLogger("gym_bandits").info("Replaying a stored run of your code, to check.")
+            with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+                for pair, outcome in outcomes:
+                    replays[pair][outcome.runs.start] = outcome.chunk
+        return {pair: chunks for pair, chunks in replays.items() if not self._failed(pair)}
+
     def _play(self, place: Place, shown: Display, keeper: Keeper | None) -> None:
-        pairs = {Task(job, pair.gaps(), pair.run_bytes): pair for pair, job in self.jobs.items()}
+        todo = {pair: pair.gaps() for pair in self.jobs if not self._failed(pair)}
+        with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+            for pair, outcome in outcomes:
+                pair.put_chunk(outcome.runs, outcome.chunk)
+                if keeper:
+                    keeper.add(pair, len(outcome.runs), outcome.seconds / place.workers)
+
+    def _outcomes(
+        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+    ) -> Generator[tuple[Pair, Outcome]]:
+        """The chunks that finish. The others become `faults`. Closing it stops all work."""
+        pairs = {Task(self.jobs[pair], runs, pair.run_bytes): pair for pair, runs in todo.items()}
         scheduler = Scheduler(list(pairs), place)
         shown.follow(scheduler.seconds_left)
         with contextlib.closing(scheduler.outcomes(shown.tick)) as outcomes:
-            for task, runs, chunk, seconds, error in outcomes:
-                pair = pairs[task]
-                if error:
-                    first = self.faults.setdefault((pair.env, pair.agent), (runs.start, error))
-                    if runs.start < first[0]:
-                        self.faults[pair.env, pair.agent] = runs.start, error
-                    continue
-                pair.put_chunk(runs, chunk)
-                if keeper:
-                    keeper.add(pair, len(runs), seconds / place.workers)
+            for outcome in outcomes:
+                pair, run = pairs[outcome.task], outcome.runs.start
+                if not outcome.error:
+                    yield pair, outcome
+                elif not self._failed(pair) or run < self.faults[pair.env, pair.agent][0]:
+                    self.faults[pair.env, pair.agent] = run, outcome.error
+
+    def _failed(self, pair: Pair) -> bool:
+        return (pair.env, pair.agent) in self.faults
 
     def _missing(self) -> list[Missing]:
         return self.skipped + [

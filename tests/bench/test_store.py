@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import shutil
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from gym_bandits import BenchmarkError, InputError, benchmark, load
+from gym_bandits import Bandit, BenchmarkError, InputError, benchmark, identify, load
 from gym_bandits.bench import keeping, places, scheduler
 from gym_bandits.bench.api import study_of
 from gym_bandits.bench.identity import Identities
@@ -22,6 +23,7 @@ from gym_bandits.results.store import Store
 
 ENV = "Bandit-Bernoulli-v0(means=[0.9, 0.6, 0.3])"
 FIXTURE = Path(__file__).parents[1] / "results" / "stored_study"
+REPLAY_DIFFERED = "came out differently"
 
 
 class Fixed:
@@ -116,7 +118,7 @@ def test_other_settings_are_set_aside_and_kept(run, played, tmp_path, change, ca
     assert pl.read_parquet(tmp_path / "out" / "runs").height == 4
     assert [path.parent.name for path in tmp_path.rglob("report.html")] == ["study-1"]
     assert run(Fixed, envs={"env": ENV}).curves().equals(old.curves())
-    assert played == []
+    assert played == [("Fixed", 0)]
 
 
 def from_source(source, **names):
@@ -165,16 +167,17 @@ WAYS_TO_HOLD_AN_ARM = {
 
 
 @pytest.mark.parametrize("holding", WAYS_TO_HOLD_AN_ARM.values(), ids=WAYS_TO_HOLD_AN_ARM)
-def test_a_changed_agent_is_played_again_and_an_equal_one_is_not(run, played, holding):
-    for arm, runs in [(0, 4), (0, 0), (1, 4)]:
+def test_a_changed_agent_is_played_again_and_an_equal_one_is_not(run, played, holding, capsys):
+    for arm, runs in [(0, 4), (0, 1), (1, 4)]:
         assert run({"mine": holding(arm)}).records[0].pulls[:, arm].tolist() == [20] * 4
         assert len(played) == runs
+    assert REPLAY_DIFFERED not in capsys.readouterr().err  # the hash sees it, whatever run 0 does
 
 
 def test_a_scripts_other_variables_do_not_matter(run, played):
     for clock in (1.0, 2.0):
         run(from_source("class make(Fixed):\n def act(self, obs): return self.arm", arm=clock))
-    assert played == []
+    assert played == [("make", 0)]
 
 
 def test_a_model_trained_in_place_is_played_again(run):
@@ -194,7 +197,7 @@ def test_changed_files_are_noticed(run, played, tmp_path):
             {"file": path},
         ),
     }
-    for arm, last, regret, runs in [(0, 1, 0, 8), (0, 1, 0, 0), (1, 1, 1, 8), (1, 0.5, 1.5, 8)]:
+    for arm, last, regret, runs in [(0, 1, 0, 8), (0, 1, 0, 2), (1, 1, 1, 8), (1, 0.5, 1.5, 8)]:
         arm_file.write_text(str(arm))
         table.write_text(f"a,b\n1,0\n1,{last}\n")
         results = run(agents, envs=("Bandit-Adversarial-v0", {"rewards": table}), horizon=None)
@@ -210,13 +213,13 @@ def test_a_module_imported_while_playing_counts(run, played, tmp_path, monkeypat
     )
     run(agent)
     run(agent)
-    assert played == []
+    assert played == [("make", 0)]
     monkeypatch.setattr("late_helper.ARM", 1)
     assert run(agent).records[0].pulls[0].tolist() == [0, 20, 0]
 
 
 def test_scipy_arms_resume_whatever_the_global_generator_did(run, played):
-    for scale, runs in [(1, 4), (1, 0), (2, 4)]:
+    for scale, runs in [(1, 4), (1, 1), (2, 4)]:
         stats.norm.rvs()
         run(Fixed, envs={"env": [stats.uniform(), stats.uniform(0, scale)]})
         assert len(played) == runs
@@ -232,15 +235,146 @@ def test_built_in_agents_and_learners_have_an_identity(agent, other):
     jobs = study_of(ENV, {"a": agent, "b": agent, "c": other}).jobs.values()
     first, again, changed = map(Identities().of, jobs)
     assert first == again != changed
+    assert first.is_complete
 
 
-def test_what_cannot_be_examined_is_never_reused(run, played, tmp_path, capsys):
-    agent = from_source(LATE.format("", "int(LOCK.locked())"), LOCK=threading.Lock())
-    for _ in range(2):
-        results = run(agent)
-        assert len(played) == 4
-        assert "never reused" in capsys.readouterr().err
-    assert load(tmp_path / "out").curves().equals(results.curves())
+def test_what_cannot_be_examined_is_checked_by_the_replay(run, played):
+    agent = from_source(LATE.format("", "int(LOCK.locked())"), LOCK=(lock := threading.Lock()))
+    run(agent)
+    run(agent)
+    assert len(played) == 1
+    with lock:
+        assert run(agent).records[0].pulls[:, 1].tolist() == [20] * 4
+
+
+def test_built_in_pairs_are_not_replayed(run, played):
+    envs = {"a": ENV, "b": "Bandit-Shadow-v0", "c": [stats.uniform(), stats.beta(1, 2)]}
+    for runs in (24, 0):
+        run(["ucb1", "thompson"], envs)
+        assert len(played) == runs
+
+
+@pytest.fixture
+def note(tmp_path):
+    """A file that holds an arm."""
+    (tmp_path / "arm.txt").write_text("0")
+    return tmp_path / "arm.txt"
+
+
+def reader(note):
+    return lambda n_arms, seed: Fixed(n_arms, seed, lambda: int(note.read_text()))
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    ["globals()['ARM']", "eval('ARM')", "UFUNC(0)", "int(sys.argv[-1])", "int(NOTE.read_text())"],
+)
+def test_an_edit_that_no_hash_sees_gives_new_runs_and_can_be_undone(
+    run, played, tmp_path, note, monkeypatch, capsys, hidden
+):
+    def pulls(arm):
+        note.write_text(str(arm))
+        monkeypatch.setattr(sys, "argv", ["script.py", str(arm)])
+        names = {"ARM": arm, "UFUNC": np.frompyfunc(lambda _: arm, 1, 1), "NOTE": note, "sys": sys}
+        return run(from_source(LATE.format("", hidden), **names)).records[0].pulls[:, arm].tolist()
+
+    kept = {}
+    for arm, runs, differs in [(0, 4, False), (1, 4, True), (1, 1, False), (0, 1, False)]:
+        assert pulls(arm) == [20] * 4
+        assert len(played) == runs
+        assert (REPLAY_DIFFERED in capsys.readouterr().err) == differs
+        assert load(tmp_path / "out").records[0].pulls[:, arm].tolist() == [20] * 4
+        assert pl.read_parquet(tmp_path / "out" / "runs").height == 4
+        assert kept.items() <= (kept := contents(tmp_path)).items()
+
+
+def test_edited_runs_resume_without_the_earlier_folder_or_their_label(run, played, tmp_path, note):
+    run(reader(note))
+    note.write_text("1")
+    run(reader(note))
+    shutil.rmtree(tmp_path / "out" / "earlier")
+    run({"renamed": reader(note)})
+    assert len(played) == 1
+    note.write_text("2")
+    assert run({"again": reader(note)}).records[0].pulls[:, 2].tolist() == [20] * 4
+
+
+def reading_bandit(note):
+    class Reading(Bandit):
+        def __init__(self, **options):
+            super().__init__([0.9, 0.1], **options)
+
+        def reward(self, arm):
+            return float(arm == int(note.read_text()))
+
+    return Reading
+
+
+def reading_trainer(note):
+    def train(env, seed):
+        env.reset()
+        for _ in range(20):
+            env.step(int(note.read_text()))
+
+    return train
+
+
+ROLES = {
+    "bandit": lambda note: ({"env": reading_bandit(note)}, "ucb1"),
+    "shadow": lambda note: ({"env": ("Bandit-Shadow-v0", {"against": reader(note)})}, "ucb1"),
+    "training function": lambda note: (ENV, reading_trainer(note)),
+}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_users_code_is_replayed_in_any_role(run, note, role, capsys):
+    envs, agent = ROLES[role](note)
+    old = run(agent, envs).curves()
+    assert run(agent, envs).curves().equals(old)
+    assert "Reusing 4 of 4" in capsys.readouterr().err
+    note.write_text("1")
+    new = run(agent, envs).curves()
+    assert new.equals(run(agent, envs, out=None).curves())
+    assert not new.equals(old)
+
+
+def test_identify_replays_too_and_on_the_executor(played, tmp_path, note):
+    class Counting(ThreadPoolExecutor):
+        def submit(self, play, job, runs, control):
+            sent.extend(runs)
+            return super().submit(play, job, runs, control)
+
+    for arm, runs in [(0, 4), (0, 1), (1, 4)]:
+        note.write_text(str(arm))
+        sent, study = [], {"budget": 9, "runs": 4, "out": tmp_path / "out"}
+        with Counting(1) as executor:
+            results = identify(ENV, reader(note), executor=executor, **study)
+        assert results.records[0].recommended.tolist() == [arm] * 4
+        assert sorted(sent) == list(range(runs))
+
+
+def test_a_replay_that_raises_is_the_agents_failure(run, played, tmp_path, note):
+    agents = {"mine": reader(note), "ucb1": "ucb1"}
+    run(agents)
+    note.write_text("x")
+    with pytest.raises(BenchmarkError, match=r"mine failed.*run 0, round 1: ValueError") as caught:
+        run(agents, runs=5)
+    assert played == [("<lambda>", 0), ("ucb1", 4)]
+    assert caught.value.results.agents == load(tmp_path / "out").agents == ["ucb1"]
+    note.write_text("0")
+    run(agents)
+    assert played == [("<lambda>", 0)]
+
+
+def test_ctrl_c_in_a_replay_leaves_the_store_as_it_was(run, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = run(Fixed).curves()
+    monkeypatch.setattr(places, "play", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run([Fixed, "ucb1"])
+    assert load(tmp_path / "out").curves().equals(before)
 
 
 @pytest.fixture
@@ -258,7 +392,14 @@ def test_gaps_are_reported_and_filled(run, played, tmp_path, file_per_run):
     assert partial.curves().equals(whole.curves().filter(pl.col("run") < 2))
     assert "Unfinished: Fixed on" in repr(partial)
     assert run(Fixed, runs=6).curves().equals(whole.curves())
-    assert played == [("Fixed", 2), ("Fixed", 4)]
+    assert played == [("Fixed", 0), ("Fixed", 2), ("Fixed", 4)]
+
+
+def test_a_store_that_lacks_run_0_is_checked_by_its_first(run, played, tmp_path, file_per_run):
+    run(Fixed)
+    min((tmp_path / "out" / "runs").iterdir()).unlink()
+    run(Fixed)
+    assert played == [("Fixed", 1), ("Fixed", 0)]
 
 
 def test_a_full_disk_loses_nothing_that_was_stored(
@@ -274,7 +415,7 @@ def test_a_full_disk_loses_nothing_that_was_stored(
         with pytest.raises(InputError, match="No space left on device"):
             run(Fixed)
     resumed = run(Fixed)
-    assert played == [("Fixed", 2), ("Fixed", 3)]
+    assert played == [("Fixed", 0), ("Fixed", 2), ("Fixed", 3)]
     assert resumed.curves().equals(run(Fixed, out=None).curves())
 
 
