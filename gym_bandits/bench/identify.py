@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gym_bandits import theory
-from gym_bandits.bench.api import worker_count
-from gym_bandits.bench.entries import bandits, recipes
+from gym_bandits.bench.api import checked_bandits, worker_count
+from gym_bandits.bench.entries import recipes
 from gym_bandits.bench.jobs import Job, Rules
 from gym_bandits.bench.objective import Facts, Objective
 from gym_bandits.bench.study import DEFAULT_RUNS, Study
@@ -70,9 +70,10 @@ def identify(
         limit = DEFAULT_MAX_PULLS if max_pulls is None else max_pulls
         delta, limit = clean_delta(delta), checks.integer("max_pulls", limit, 1, checks.MAX_HORIZON)
         about = {"delta": delta, "max_pulls": limit}
+    players = recipes(agents)
     study = Study(
-        _fixed_bandits(list(envs) if isinstance(envs, Iterator) else envs, limit),
-        recipes(agents),
+        _fixed_bandits(list(envs) if isinstance(envs, Iterator) else envs, limit, len(players)),
+        players,
         runs=runs,
         learner_runs=learner_runs,
         seed=seed,
@@ -84,12 +85,12 @@ def identify(
     return results
 
 
-def _fixed_bandits(envs: Any, limit: int | None) -> dict[str, Bandit]:
+def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandit]:
     try:
-        built = bandits(envs, limit)
+        built = checked_bandits(envs, limit, agents)
     except InputError:
         if limit is not None:  # a table that is too short has a deeper fault, which comes first
-            _fixed_bandits(envs, None)
+            _fixed_bandits(envs, None, agents)
         raise
     for env, bandit in built.items():
         if type(bandit).advance is not Bandit.advance:

@@ -14,6 +14,7 @@ import numpy as np
 from gym_bandits.bench.identity import versions
 from gym_bandits.bench.jobs import Job, Rules, RunError
 from gym_bandits.bench.keeping import Keeper
+from gym_bandits.bench.limits import check_results, free_memory, memory_explained
 from gym_bandits.bench.objective import Objective, Regret
 from gym_bandits.bench.pair import Pair
 from gym_bandits.bench.places import Place, place_for
@@ -30,7 +31,6 @@ DEFAULT_RUNS = 100
 DEFAULT_LEARNER_RUNS = 10
 MAX_RUNS = 100_000_000
 MAX_CHECKPOINTS = 1_000_000
-MAX_RESULT_BYTES = 16e9
 
 
 class BenchmarkError(RuntimeError):
@@ -44,6 +44,7 @@ class BenchmarkError(RuntimeError):
 class Study:
     """`objective` says what is measured; by default, regret. `about` joins the provenance."""
 
+    @memory_explained()
     def __init__(
         self,
         bandits: Mapping[str, Bandit],
@@ -74,6 +75,7 @@ class Study:
         self.jobs: dict[Pair, Job] = {}
         self.skipped: list[Missing] = []
         self.faults: dict[tuple[str, str], tuple[int, RunError]] = {}  # with the chunk's first run
+        size, free = 0, free_memory()
         for env, bandit in bandits.items():
             rules = Rules(seed, rounds_to_record(checkpoints, bandit.horizon), delay, batch, leap)
             for agent, recipe in recipes.items():
@@ -83,15 +85,16 @@ class Study:
                     if not skip_unsuitable:
                         raise UnsuitableError(f"{agent} on {env}: {error}") from None
                     self.skipped.append(Missing(env, agent, str(error)))
-                except InputError:
+                except (InputError, MemoryError):
                     raise
                 except Exception as error:  # a plug-in's constructor
                     self.faults[env, agent] = 0, (fault := RunError.at(0, 0, error))
                     fault.__cause__ = error
                 else:
-                    count = runs_of(agent, job)
-                    self.jobs[Pair(objective, env, agent, count, objective.facts(job))] = job
-        self._check_size()
+                    pair = Pair(objective, env, agent, runs_of(agent, job), objective.facts(job))
+                    self.jobs[pair] = job
+                    size += pair.runs * pair.run_bytes
+                    check_results(size, free)
         self.provenance = {
             **about,
             "seed": seed,
@@ -110,14 +113,7 @@ class Study:
             | versions(any(job.needs_process for job in self.jobs.values())),
         }
 
-    def _check_size(self) -> None:
-        size = sum(pair.runs * pair.run_bytes for pair in self.jobs)
-        if size > MAX_RESULT_BYTES:
-            raise InputError(
-                f"The results would take {size / 1e9:,.0f} GB, past the limit of "
-                f"{MAX_RESULT_BYTES / 1e9:.0f}. Ask for fewer runs or checkpoints."
-            )
-
+    @memory_explained()
     def run(
         self,
         workers: int,

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from gym_bandits.bench.limits import check_pairs
 from gym_bandits.core import checks
 from gym_bandits.core.checks import InputError
 from gym_bandits.core.specs import parse_spec
@@ -26,6 +27,10 @@ class _Env(_Table):
     label: str | None = None
     arguments: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+
+    @property
+    def points(self) -> int:
+        return math.prod(map(len, self.grid.values()))
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +64,8 @@ def read_study_file(path: Path) -> dict[str, Any]:
     try:
         file = _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         settings = file.model_dump(exclude={"envs", "agents"}, exclude_none=True)
+        # Before the grids are written out. A suite has at least one of either.
+        check_pairs(*(sum(t.points for t in tables) or 1 for tables in (file.envs, file.agents)))
         envs, agents = _expand("envs", file.envs), _expand("agents", file.agents)
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from None
@@ -111,8 +118,8 @@ def _grid(entry: _Env) -> Iterator[tuple[str, Any]]:
     keys = [*inline, *entry.arguments, *entry.grid]
     for key in (key for key in keys if keys.count(key) > 1):
         raise InputError(f"{key} is given twice. Keep it in one of name, arguments and grid.")
-    if (size := math.prod(map(len, entry.grid.values()))) > MAX_GRID:
-        raise InputError(f"The grid has {size:,} points, past the limit of {MAX_GRID:,}.")
+    if entry.points > MAX_GRID:
+        raise InputError(f"The grid has {entry.points:,} points, past the limit of {MAX_GRID:,}.")
     for values in itertools.product(*entry.grid.values()):
         point = dict(zip(entry.grid, values, strict=True))
         arguments = inline | entry.arguments | point

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from gym_bandits.bench.api import study_of, worker_count
+from gym_bandits.bench.limits import memory_explained
 from gym_bandits.bench.study import BenchmarkError
 from gym_bandits.bench.suites import suite_named
 from gym_bandits.cli.options import Count, Format, Specs, cluster_at, note
@@ -70,7 +71,7 @@ def run(
     options |= {"checkpoints": checkpoints, "delay": delay, "batch": batch}
     options["out"] = out and out.absolute()
     plot = plot and _picture_path(plot)
-    with _settings(study, options) as settings, contextlib.ExitStack() as stack:
+    with _settings(study, options) as settings, memory_explained(), contextlib.ExitStack() as stack:
         folder = settings.pop("out", None)
         store = None if folder is None else Store(folder)
         plan, cores = study_of(**settings), worker_count(workers)

@@ -100,6 +100,11 @@ def test_a_constructor_that_raises_is_a_fault_too():
     assert caught.value.results.agents == ["ucb1"]
 
 
+def test_a_horizon_replaces_those_of_environments_that_stay_as_distinct_as_they_were():
+    envs = [(ENV, {"horizon": 5}), (ENV, {"horizon": 5}), (ENV, {"horizon": 6, "shuffle": True})]
+    assert benchmark(envs, "ucb1", horizon=9, runs=1).summary()["horizon"].to_list() == [9] * 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -107,6 +112,11 @@ def test_a_constructor_that_raises_is_a_fault_too():
         ({"runs": {"ucb": 3}}, "Did you mean 'ucb1'"),
         ({"runs": {"ucb1": 1.5}}, "runs of ucb1 must be"),
         ({"runs": 10**8}, "past the limit of 16"),
+        (
+            {"envs": iter([gym.make("Bandit-Bernoulli-v0", horizon=t) for t in (5, 6)])}
+            | {"horizon": 9},
+            "differ only in their horizon",
+        ),
         ({"learner_runs": 0}, "learner_runs must be"),
         ({"workers": 0}, "workers must be"),
         ({"seed": -1}, "seed must be"),

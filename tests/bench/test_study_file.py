@@ -49,6 +49,22 @@ def test_grid_points_that_differ_late_keep_their_own_labels(read):
     assert [job.bandit.means[-1] for job in study.jobs.values()] == [0.6, 0.7]
 
 
+SWEEPS = [
+    "{name = 'Bandit-Bernoulli-v0', grid.horizon = [1000, 100000]}",
+    "{name = 'Bandit-Bernoulli-v0', label = 'K', grid = {horizon = [50, 60], n_arms = [2, 3]}}",
+    "{name = 'Bandit-Bernoulli-v0', arguments.horizon = 50}, 'Bandit-Bernoulli-v0(horizon=60)'",
+    "'Bandit-Bernoulli-v0', 'Bandit-Bernoulli-v0(shuffle=False, horizon=60)'",
+]
+
+
+@pytest.mark.parametrize("envs", SWEEPS)
+def test_a_top_level_horizon_may_not_undo_a_sweep(read, envs):
+    text = f"agents = ['ucb1']\nenvs = [{envs}]"
+    assert len({job.bandit.horizon for job in read(text).jobs.values()}) == 2
+    with pytest.raises(InputError, match="differ only in their horizon"):
+        read(f"horizon = 500\n{text}")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -87,6 +87,13 @@ def test_a_study_file_works_from_anywhere_and_options_override_it(run, tmp_path)
     assert Path.cwd() == tmp_path
 
 
+def test_the_horizon_option_may_not_undo_a_files_sweep(run):
+    sweep = f"agents = ['ucb1']\nenvs = [{{name = '{ENV}', grid.horizon = [10, 20]}}]"
+    Path("study.toml").write_text(sweep)
+    status, _, err = run("study.toml", "--horizon", "5")
+    assert (status, "differ only in their horizon" in err) == (2, True)
+
+
 def test_an_edited_file_is_played_again_but_a_comment_is_no_edit(run):
     command = ["--env", ENV, "--agent", "mine.py:Mine", "--runs", "2", "--out", "out"]
     run(*command)
