@@ -1,11 +1,14 @@
 """Any bandit as a Gymnasium environment."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Generic, NoReturn, TypeVar
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from gym_bandits.core import checks
@@ -18,22 +21,28 @@ from gym_bandits.core.registry import BANDITS
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
 from gym_bandits.envs.distributions import Distributions, holds_distributions
+from gym_bandits.envs.registration import ENTRY_POINT
 from gym_bandits.envs.rendering import Frame, Scene, render
 
 _observation = OBSERVATION.copy
 Observation = NDArray[np.float32]
 Model = str | Callable[..., Bandit] | Bandit | Sequence[Any]
+Value = TypeVar("Value")
+EPISODES = ("horizon", "pull")
 
 
 def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
-    """From an id, a `module:Class`, a class or function that gives a `Bandit`, or distributions."""
+    """From an id, a `module:Class`, a class or function that gives a `Bandit`, or distributions.
+
+    It is a copy, so later edits to what it was built from do not reach it.
+    """
     if isinstance(model, Bandit):
         if any(getattr(model, key, None) != value for key, value in arguments.items()):
             raise InputError(
                 f"This {type(model).__name__} is already built, so {', '.join(arguments)} cannot "
                 "change. Give them to its constructor, or pass the class instead."
             )
-        return playable(type(model).__name__, model)
+        return copy.deepcopy(playable(type(model).__name__, model))
     if holds_distributions(model):
         model, arguments = Distributions, {**arguments, "arms": model}
     factory = BANDITS.find(model) if isinstance(model, str) else model
@@ -50,7 +59,81 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
             "Bandit's constructor: super().__init__(means, **options)."
         )
     check_keywords(name, factory, arguments)
-    return playable(name, factory(**arguments))
+    return copy.deepcopy(playable(name, factory(**arguments)))
+
+
+def _snapshot(value: Value) -> Value:
+    try:
+        return copy.deepcopy(value)
+    except Exception:  # such as an open file, which a constructor may still read
+        return value
+
+
+def check_options(options: dict[str, Any] | None, *known: str) -> None:
+    for key in options or ():
+        if key not in known:
+            raise InputError(
+                f"reset() has no option {checks.brief(key)}. The arguments of gym.make fix the "
+                "problem: make a new environment for other arms, or give it resample=True."
+            )
+
+
+def read_only(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
+
+
+class Fixed(Generic[Value]):
+    """A property that says why it cannot be set."""
+
+    def __init__(self, read: Callable[[Any], Value]) -> None:
+        self.read, self.__doc__ = read, read.__doc__
+
+    def __get__(self, env: object, owner: type | None = None) -> Value:
+        return self if env is None else self.read(env)  # type: ignore[return-value]
+
+    def __set__(self, env: object, value: object) -> NoReturn:
+        raise InputError(
+            f"{self.read.__name__} is fixed when the environment is made. Make a new one instead."
+        )
+
+
+class Problem:
+    """What the arguments fixed, in a single or a vector environment."""
+
+    _given: dict[str, Any]  # the model and its arguments, as they were then
+    _n_arms: int
+    _horizon: int
+    _reward_range: tuple[float, float]
+    _terminates: bool
+    _spec: EnvSpec | None = None
+
+    @Fixed
+    def n_arms(self) -> int:
+        return self._n_arms
+
+    @Fixed
+    def horizon(self) -> int:
+        return self._horizon
+
+    @Fixed
+    def reward_range(self) -> tuple[float, float]:
+        return self._reward_range
+
+    @Fixed
+    def episode(self) -> str:
+        return "pull" if self._terminates else "horizon"
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Gymnasium's spec holds the caller's own arrays, which may be edited later."""
+        if spec is not None and spec.entry_point == ENTRY_POINT:
+            spec = replace(spec, kwargs={k: self._given.get(k, v) for k, v in spec.kwargs.items()})
+        self._spec = spec
 
 
 def reset_needed(horizon: int | None) -> gym.error.ResetNeeded:
@@ -63,7 +146,7 @@ def reset_needed(horizon: int | None) -> gym.error.ResetNeeded:
     )
 
 
-class BanditEnv(gym.Env[Observation, np.int64]):
+class BanditEnv(Problem, gym.Env[Observation, np.int64]):
     """A step is one pull. The arguments fix the problem; `reset(seed=)` fixes only the noise.
 
     `model` is an id, a `Bandit` subclass or a list of frozen `scipy.stats` distributions.
@@ -82,15 +165,17 @@ class BanditEnv(gym.Env[Observation, np.int64]):
         render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
-        self.model, self.arguments = model, arguments
-        self.terminates = checks.one_of("episode", episode, ("horizon", "pull")) == "pull"
+        self.model = _snapshot(model)
+        self.arguments = {key: _snapshot(value) for key, value in arguments.items()}
+        self._given = {"model": self.model, **self.arguments}
+        self._terminates = checks.one_of("episode", episode, EPISODES) == "pull"
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
         self.bandit = build_bandit(model, arguments)
         self._copies = Copies(self.bandit)
-        self.n_arms, self.horizon = self.bandit.n_arms, self.bandit.horizon
-        self.reward_range = self.bandit.reward_range
+        self._n_arms, self._horizon = self.bandit.n_arms, self.bandit.horizon
+        self._reward_range = self.bandit.reward_range
         self.action_space = gym.spaces.Discrete(self.n_arms)
         self.observation_space = gym.spaces.Box(0, 1, (1,), np.float32)
         self._pulls_left = 0
@@ -101,32 +186,34 @@ class BanditEnv(gym.Env[Observation, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        if options:
+            check_options(options)
         if seed is not None:
             seed = checks.integer("seed", seed)
             super().reset(seed=seed)
             self._seed, self._episode = clean_seed(seed), 0
         elif self._seed is None:
             self._seed = int(self.np_random.integers(SEED_LIMIT))
-        elif self.terminates and self._pulls_left:
+        elif self._terminates and self._pulls_left:
             return _observation(), {}
         else:
             self._episode += 1
         self.bandit = self._copies.fresh()
         self.bandit._bound_begin(self._seed, self._episode)
-        self._pulls_left = self.horizon
+        self._pulls_left = self._horizon
         self._sums.clear()
         return _observation(), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if type(action) is not int or not 0 <= action < self.n_arms:
-            action = checks.arm(action, self.n_arms)
+        if type(action) is not int or not 0 <= action < self._n_arms:
+            action = checks.arm(action, self._n_arms)
         if not self._pulls_left:
             raise reset_needed(None if self._seed is None else self.horizon)
         reward = self.bandit._bound_play(action)
         self._pulls_left -= 1
         if self.render_mode:
             self._sums[action] += reward
-        return _observation(), reward, self.terminates, not self._pulls_left, {}
+        return _observation(), reward, self._terminates, not self._pulls_left, {}
 
     def render(self) -> Frame | None:
         """Each arm's pulls and observed mean, beside its true mean."""
@@ -139,9 +226,19 @@ class BanditEnv(gym.Env[Observation, np.int64]):
         return render(scene, self.render_mode)
 
     @property
+    def prototype(self) -> Bandit:
+        """The bandit as it was built. Each episode plays a copy."""
+        return self._copies.prototype
+
+    def rebuilt(self, changes: dict[str, Any]) -> Bandit:
+        """A new bandit from the arguments as they were given, with these changes."""
+        arguments = {key: _snapshot(value) for key, value in self.arguments.items()}
+        return build_bandit(_snapshot(self.model), arguments | changes)
+
+    @Fixed
     def means(self) -> Floats:
         """Each action's expected reward in the coming round. For the experimenter only."""
-        return np.array(self.bandit._coming_means()[self.bandit._arm_of_action])
+        return read_only(np.array(self.bandit._coming_means()[self.bandit._arm_of_action]))
 
     @property
     def regret(self) -> float:

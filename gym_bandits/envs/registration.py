@@ -9,8 +9,12 @@ import gymnasium as gym
 
 from gym_bandits.envs import CATALOGUE
 
+ENTRY_POINT = "gym_bandits.envs.adapter:BanditEnv"
 
-def register(env_id: str, model: object = None, **defaults: Any) -> None:
+
+def register(
+    env_id: str, model: object = None, *, max_episode_steps: int | None = None, **defaults: Any
+) -> None:
     """Give a Gymnasium id to a `Bandit` subclass, its `module:Class`, or a list of distributions.
 
     `defaults` are arguments that `gym.make` may override. Without a model, the id is looked up
@@ -18,9 +22,10 @@ def register(env_id: str, model: object = None, **defaults: Any) -> None:
     """
     gym.register(
         env_id,
-        entry_point="gym_bandits.envs.adapter:BanditEnv",
+        entry_point=ENTRY_POINT,
         vector_entry_point="gym_bandits.envs.vector:BanditVectorEnv",
         kwargs={"model": env_id if model is None else _by_name(model), **defaults},
+        max_episode_steps=max_episode_steps,
         # The environment makes these checks itself, at a fraction of the wrappers' cost.
         order_enforce=False,
         disable_env_checker=True,

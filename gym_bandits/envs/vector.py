@@ -12,7 +12,16 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats, InputError, Ints
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
-from gym_bandits.envs.adapter import BanditEnv, Model, Observation, reset_needed
+from gym_bandits.envs.adapter import (
+    BanditEnv,
+    Fixed,
+    Model,
+    Observation,
+    Problem,
+    check_options,
+    read_only,
+    reset_needed,
+)
 from gym_bandits.envs.fleets import Flags, fleet_of
 from gym_bandits.envs.rendering import Frame, Scene, render
 
@@ -20,11 +29,14 @@ MAX_ENVS = 1_000_000
 _UNSEEDED = -1
 
 
-class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
+class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
     """What `SyncVectorEnv` gives on `num_envs` `BanditEnv`s, but stepped in one compiled call.
 
     `means`, `regret` and `dynamic_regret` have a row for each environment. `final_regret` and
     `final_dynamic_regret` keep those of its last finished episode, and are NaN until it has one.
+
+    `autoreset_mode` is "NextStep" by default, but "SameStep" with `episode="pull"`, where every
+    second step would otherwise be a reset that pays 0.
 
     >>> envs = BanditVectorEnv("Bandit-Bernoulli-v0", 2, "SameStep", means=[1, 0], horizon=1)
     >>> _ = envs.reset(seed=0)
@@ -38,20 +50,28 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self,
         model: Model,
         num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        autoreset_mode: AutoresetMode | str | None = None,
+        *,
+        max_episode_steps: int | None = None,
         **arguments: Any,
     ) -> None:
         self.num_envs = size = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
+        single = BanditEnv(model, **arguments)
+        self._given, self._terminates = single._given, single._terminates
+        if autoreset_mode is None:
+            autoreset_mode = "SameStep" if self._terminates else "NextStep"
         named = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [mode.value for mode in AutoresetMode]
         self.autoreset_mode = AutoresetMode(checks.one_of("autoreset_mode", named, modes))
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
 
-        single = BanditEnv(model, **arguments)
-        self.bandit, self.n_arms, self.horizon = single.bandit, single.n_arms, single.horizon
-        self.reward_range, self.render_mode = single.reward_range, single.render_mode
+        self.bandit, self._n_arms, self._horizon = single.bandit, single.n_arms, single.horizon
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
+            limit = checks.integer("max_episode_steps", max_episode_steps, 1)
+            if not self._terminates:
+                self._horizon = min(self._horizon, limit)
+        self._reward_range, self.render_mode = single.reward_range, single.render_mode
         self._fleet = fleet_of(self.bandit, size)
-        self._terminates = single.terminates
         self.single_action_space = single.action_space
         self.single_observation_space = single.observation_space
         self.action_space = batch_space(single.action_space, size)
@@ -71,6 +91,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """One seed gives environment i `seed + i`. `options["reset_mask"]` resets only some."""
+        check_options(options, "reset_mask")
         chosen, seeds = self._clean_mask(options), self._clean_seeds(seed)
         if not isinstance(seed, list | tuple | np.ndarray | None):
             super().reset(seed=int(seed))
@@ -91,7 +112,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
             chosen = chosen & (self._pulls_left == 0)
         if chosen.any():
             self._episodes += chosen
-            self._pulls_left[chosen] = self.horizon
+            self._pulls_left[chosen] = self._horizon
             if self.render_mode:
                 self._tallies[:, chosen] = 0
             self._fleet.restart(chosen, self._seeds, self._episodes)
@@ -115,11 +136,11 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
             self._fleet.note_regrets(truncated, self._finals)
         self._ended, infos = terminated | truncated, {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
-            infos = self._last_words(self._ended)
+            infos = self._final_infos(self._ended)
             self._begin(self._ended.copy())
         return self._observations.copy(), rewards, terminated, truncated, infos
 
-    def _last_words(self, ended: Flags) -> dict[str, Any]:
+    def _final_infos(self, ended: Flags) -> dict[str, Any]:
         last = np.empty(self.num_envs, object)
         last.fill(OBSERVATION.copy())  # an array for each would cost more than the step
         last[~ended] = None
@@ -135,7 +156,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
             )
         if given.dtype.kind in "iu":
             clean = given.astype(np.int64)
-            if clean.view(np.uint64).max() < self.n_arms:  # a negative one looks huge
+            if clean.view(np.uint64).max() < self._n_arms:  # a negative one looks huge
                 return clean
         return np.array([checks.arm(action, self.n_arms) for action in given.tolist()])
 
@@ -171,9 +192,9 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self._fleet.note_regrets(np.ones(self.num_envs, np.bool_), regrets)
         return regrets
 
-    @property
+    @Fixed
     def means(self) -> Floats:
-        return self._arms()[0]
+        return read_only(self._arms()[0])
 
     @property
     def regret(self) -> Floats:

@@ -10,7 +10,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from gym_bandits.core.checks import MAX_MAGNITUDE, Floats, InputError, Ints
-from gym_bandits.envs.adapter import Observation, bandit_env
+from gym_bandits.envs.adapter import BanditEnv, Observation, bandit_env
+from gym_bandits.envs.outer import pulls_offered
 
 Info = dict[str, Any]
 Mask = NDArray[np.bool_]
@@ -27,6 +28,9 @@ class _History:
         self.n_arms, self.horizon, (self.low, self.high) = (
             _declared(env, name) for name in ("n_arms", "horizon", "reward_range")
         )
+        member = getattr(env.unwrapped, "envs", [env])[0]  # of a SyncVectorEnv
+        if isinstance(member.unwrapped, BanditEnv):
+            self.horizon = pulls_offered(member)
         self.space = gym.spaces.Box(-1, 1, (self.width,), np.float32)
         self.seen = np.zeros((rows, self.width), np.float32)
         self.counts, self.sums = np.zeros((2, rows, self.n_arms))

@@ -77,10 +77,9 @@ def test_an_agent_with_the_environments_seed_shares_no_luck_with_it():
     assert (abs(agent.means - 0.5) < 4 * 0.5 / np.sqrt(agent.counts)).all()
 
 
-def test_writing_to_means_or_an_observation_changes_nothing():
+def test_writing_to_an_observation_changes_nothing():
     env = gym.make(ID, means=[0, 1])
     env.reset(seed=0)[0][:] = 0
-    env.means[:] = 1
     obs, reward, *_ = env.step(0)
     assert (obs[0], reward) == (1, 0)
 
