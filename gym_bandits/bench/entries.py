@@ -2,29 +2,86 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
 
+from gym_bandits.bench.made import shown_bandit
 from gym_bandits.core import checks
+from gym_bandits.core.agent import RANGES
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.specs import parse_spec, write_spec
-from gym_bandits.envs.adapter import Model, bandit_env, build_bandit
+from gym_bandits.envs.adapter import EPISODES, bandit_env, build_bandit
 from gym_bandits.envs.distributions import describe, holds_distributions
+from gym_bandits.envs.outer import pulls_offered, reward_changer
+from gym_bandits.envs.registration import ENTRY_POINT
 
 Built = TypeVar("Built")
-_PASSIVE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+_REWARDS = ("reward_range", "family", "noise_scale")
 
 
-def make_agent(agent: Any, env: gym.Env[Any, Any], seed: int | None = None) -> Any:
-    """An agent for `env`, told its number of arms, horizon and kind of rewards.
+def make_agent(
+    agent: Any,
+    env: gym.Env[Any, Any],
+    seed: int | None = None,
+    *,
+    horizon: int | None = None,
+    reward_range: tuple[float, float] | None = None,
+    family: str | None = None,
+    noise_scale: float | None = None,
+) -> Any:
+    """An agent for `env`, told the arms, horizon and rewards that it offers through its wrappers.
 
-    `agent` is a spec such as "epsilon-greedy(epsilon=0.05)", a class or a factory.
+    `agent` is a spec such as "epsilon-greedy(epsilon=0.05)", a class or a factory. The keywords
+    replace what the environment declares. Under a wrapper that may change rewards, state them,
+    here or in the spec.
     """
-    return Recipe.of(agent).build(bandit_env(env).bandit, seed)
+    recipe, inner = Recipe.of(agent), bandit_env(env)
+    given: dict[str, Any] = dict(zip(_REWARDS, (reward_range, family, noise_scale), strict=True))
+    given = {k: v for k, v in (given | {"horizon": horizon}).items() if v is not None}
+    for key in given.keys() & recipe.arguments.keys():
+        raise InputError(f"{key}= is given both to make_agent and in {recipe.label}. Keep one.")
+    stated = {k: v for k, v in (recipe.arguments | given).items() if v is not None}
+    # As with what an environment declares, an agent is told only what it names.
+    named = recipe.named
+
+    changer, declared = reward_changer(env), inner.bandit
+    if changer and named.keys() & _REWARDS and not stated.keys() & _REWARDS:
+        raise InputError(
+            f"{changer} may change the rewards, so {recipe.label} cannot be told what they are. "
+            "Give make_agent reward_range=(low, high), or noise_scale= for Gaussian rewards, or "
+            "family=. If the wrapper leaves them alone, pass env.unwrapped."
+        )
+    span = _stated_range(stated) if changer else declared.reward_range
+    offered = Bandit(
+        np.full(_n_actions(env), np.clip(0.0, *span)),
+        reward_range=span,
+        horizon=given.pop("horizon", pulls_offered(env)),
+    )
+    if not changer:
+        offered.family, offered.noise_scale = declared.family, declared.noise_scale
+    offered._episode_kind = inner.episode
+    told = {key: value for key, value in given.items() if key in named}
+    return replace(recipe, arguments=recipe.arguments | told).build(offered, seed)
+
+
+def _stated_range(stated: dict[str, Any]) -> tuple[float, float]:
+    family = checks.one_of("family", stated.get("family", "unbounded"), RANGES)
+    return checks.interval("reward_range", stated.get("reward_range", RANGES[family]))
+
+
+def _n_actions(env: gym.Env[Any, Any]) -> int:
+    space = env.action_space
+    if not isinstance(space, gym.spaces.Discrete) or space.start:
+        raise InputError(
+            f"An agent pulls arms 0, 1, 2 and so on, but this environment's actions are {space}. "
+            "Leave out the wrapper that changes them, or give it a Discrete space from 0."
+        )
+    return int(space.n)
 
 
 def recipes(agents: Any) -> dict[str, Recipe]:
@@ -40,46 +97,58 @@ def bandits(envs: Any, horizon: int | None) -> dict[str, Bandit]:
 
     def read(env: Any) -> tuple[str, Bandit]:
         name, model, arguments = _model(env)
-        label = write_spec(name, arguments)
-        # These change how Gymnasium shows the pulls, not what they pay.
-        arguments = {k: v for k, v in arguments.items() if k not in ("episode", "render_mode")}
+        inner = bandit_env(model) if isinstance(model, gym.Env) else None
+        label = write_spec(name, (_shown_arguments(model) if inner else {}) | arguments)
+        arguments = {key: value for key, value in arguments.items() if key != "render_mode"}
+        episode = arguments.pop("episode", inner.episode if inner else "horizon")
         if horizon is not None:
             arguments["horizon"] = horizon
-        return label, build_bandit(model, arguments)
+        build = shown_bandit if inner else build_bandit
+        bandit = build(model, arguments)
+        if checks.one_of("episode", episode, EPISODES) == "pull":
+            bandit._episode_kind = episode
+        return label, bandit
 
     return _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
 
 
-def _model(env: Any) -> tuple[str, Model, dict[str, Any]]:
+def _shown_arguments(env: gym.Env[Any, Any]) -> dict[str, Any]:
+    inner, limit = bandit_env(env), pulls_offered(env)
+    return inner.arguments | ({"max_episode_steps": limit} if limit < inner.horizon else {})
+
+
+def _by_id(name: str, arguments: dict[str, Any]) -> tuple[str, Any, dict[str, Any]]:
+    spec = gym.registry.get(name)
+    if spec is None or str(spec.entry_point).startswith("gymnasium."):
+        return name, arguments.pop("model", name), arguments
+    if spec.entry_point == ENTRY_POINT and not (spec.max_episode_steps or spec.additional_wrappers):
+        arguments = {**spec.kwargs, **arguments}
+        return name, arguments.pop("model", name), arguments
+    # Only Gymnasium knows all that such an id stands for.
+    try:
+        return name, gym.make(spec, **arguments), {}
+    except (TypeError, ImportError, gym.error.Error) as error:
+        raise InputError(f"Cannot make {name}: {error}. Check its arguments.") from error
+
+
+def _model(env: Any, more: Mapping[str, Any] = {}) -> tuple[str, Any, dict[str, Any]]:
+    """A name; a model and its arguments, or a made environment and the changes to its own."""
     match env:
         case str():
             name, arguments = parse_spec(env)
-            name = name.removeprefix("gym_bandits:")
-            registered = gym.registry[name].kwargs if name in gym.registry else {}
-            if "model" in registered:
-                arguments = {**registered, **arguments}
-            return name, arguments.pop("model", name), arguments
-        case gym.Wrapper() if not isinstance(env, _PASSIVE):
-            raise InputError(
-                f"A benchmark plays the bandit itself, so the wrapper {type(env).__name__} would "
-                "be ignored. Pass env.unwrapped, or write the change as a Bandit subclass."
-            )
-        case gym.Wrapper():
-            return _model(env.env)
+            return _by_id(name.removeprefix("gym_bandits:"), {**arguments, **more})
         case gym.Env():
             inner = bandit_env(env)
-            name = inner.spec.id if inner.spec else _model(inner.model)[0]
-            return name, inner.model, inner.arguments
+            return inner.spec.id if inner.spec else _model(inner.model)[0], env, {**more}
         case functools.partial(args=()):
-            return _model((env.func, env.keywords))
-        case tuple([inner, dict() as more]) | list([inner, dict() as more]):
-            name, model, arguments = _model(inner)
-            return name, model, {**arguments, **more}
+            return _model(env.func, {**env.keywords, **more})
+        case tuple([first, dict() as arguments]) | list([first, dict() as arguments]):
+            return _model(first, {**arguments, **more})
         case _ if holds_distributions(env):
             shown = [*map(describe, env[:4]), *(["..."] if len(env) > 4 else [])]
-            return f"[{', '.join(shown)}]", env, {}
+            return f"[{', '.join(shown)}]", env, {**more}
         case _ if isinstance(env, Bandit) or callable(env):
-            return getattr(env, "__name__", type(env).__name__), env, {}
+            return getattr(env, "__name__", type(env).__name__), env, {**more}
     raise InputError(
         f"{checks.brief(env)} is not an environment. Give an id such as "
         '"Bandit-Bernoulli-v0", the result of gym.make, a Bandit subclass, or a list of frozen '

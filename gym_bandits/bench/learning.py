@@ -18,6 +18,11 @@ def check_learner(learner: Learner, bandit: Bandit, rules: Rules) -> None:
         )
     if learner.horizon != bandit.horizon:
         raise InputError(f"{learner.name} cannot set horizon=. Give it to the benchmark.")
+    if bandit._episode_kind == "pull" and not learner.training.env.terminates:
+        raise UnsuitableError(
+            f'{learner.name} would ignore episode="pull". Let it take the keyword pull_episodes= '
+            "and pass that on, or leave episode= out."
+        )
 
 
 class LearningJob(Job):

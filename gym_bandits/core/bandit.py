@@ -38,6 +38,7 @@ class Bandit:
     _settles_itself: ClassVar[bool] = True
     _draws_alike: ClassVar[bool] = False
     _compiled: ClassVar[bool] = False
+    _episode_kind = "horizon"  # its environment's `episode`, which only RL code is told
 
     _bound_begin = Bound("_begin_episode", int, int)
     _bound_play = Bound("_play_round", int)

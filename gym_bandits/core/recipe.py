@@ -1,7 +1,7 @@
 """How to build an agent for a bandit, from any of the ways in which users name one."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,6 +47,11 @@ class Recipe:
     def label(self) -> str:
         return write_spec(self.name, self.arguments)
 
+    @property
+    def named(self) -> Mapping[str, Any]:
+        """The keywords that the agent names. It is told no others."""
+        return keywords(_agent_factory(self.factory))[0]
+
     def builder(self, bandit: Bandit) -> Callable[..., Any]:
         """A function of `seed=`. It passes on what the bandit declares, and never its means."""
         for key in self.arguments.keys() & {"n_arms", "seed"}:
@@ -56,6 +61,7 @@ class Recipe:
             "reward_range": bandit.reward_range,
             "family": None if "noise_scale" in self.arguments else bandit.family,
             "noise_scale": bandit.noise_scale,
+            "pull_episodes": bandit._episode_kind == "pull" or None,
         }
         factory = _agent_factory(self.factory)
         named, takes_any = keywords(factory)

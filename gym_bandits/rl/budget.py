@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gym_bandits.core import checks
 from gym_bandits.core.checks import InputError
 from gym_bandits.core.plain import OBSERVATION
-from gym_bandits.envs.adapter import Observation
+from gym_bandits.envs.adapter import Observation, check_options
 
 
 class Spent(BaseException):
@@ -39,8 +39,13 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
     """Looks like a `BanditEnv`, but no reset or seed reaches the bandit, and no means show."""
 
     def __init__(
-        self, n_arms: int, horizon: int, reward_range: tuple[float, float] | None = None
+        self,
+        n_arms: int,
+        horizon: int,
+        reward_range: tuple[float, float] | None = None,
+        pull_episodes: bool = False,
     ) -> None:
+        self.terminates = checks.flag("pull_episodes", pull_episodes)
         self.n_arms = checks.integer("n_arms", n_arms, 1, checks.MAX_ARMS)
         self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
         self.reward_range = checks.interval("reward_range", reward_range or (-np.inf, np.inf))
@@ -51,6 +56,7 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        check_options(options)
         super().reset(seed=seed)
         return OBSERVATION.copy(), {}
 
@@ -62,7 +68,7 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
             raise InputError("This learner is trained by act() and observe(), not by learn().")
         reward = budget.pull(checks.arm(action, self.n_arms))
         budget.used += 1
-        return OBSERVATION.copy(), reward, False, budget.used == self.horizon, {}
+        return OBSERVATION.copy(), reward, self.terminates, budget.used == self.horizon, {}
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Every arm is allowed. MaskablePPO insists on being told."""

@@ -77,6 +77,7 @@ class Learner:
     """An agent made of `train(env, ...)`, which owns the loop, as RL code does.
 
     `train` is also given `seed`, `horizon` and `n_arms` if it names them, and any `arguments`.
+    With `pull_episodes`, each step of `env` ends an episode, as with `episode="pull"`.
     """
 
     def __init__(
@@ -88,9 +89,10 @@ class Learner:
         horizon: int,
         seed: int | None = None,
         reward_range: tuple[float, float] | None = None,
+        pull_episodes: bool = False,
         **arguments: Any,
     ) -> None:
-        env = BudgetEnv(n_arms, horizon, reward_range)
+        env = BudgetEnv(n_arms, horizon, reward_range, pull_episodes)
         seed = clean_seed(seed) % 2**32  # as np.random.seed demands
         env.reset(seed=seed)
         env.action_space.seed(seed)

@@ -150,3 +150,26 @@ def test_each_preset_is_under_300_on_auers_instance_12():
 def test_nonsense_hyper_parameters_are_refused_before_training(agent):
     with pytest.raises(gym_bandits.InputError, match="must be a number"):
         gym_bandits.benchmark("Bandit-Bernoulli-v0", [agent], horizon=10, runs=1)
+
+
+def test_a_learner_meets_the_episodes_of_its_environment():
+    def train(env, horizon):
+        """Pulls the paying arm only after a step that ended an episode."""
+        terminated = False
+        for _ in range(horizon):
+            terminated = env.step(int(terminated))[2]
+
+    spec = "Bandit-Bernoulli-v0(means=[0, 1], horizon=10{})"
+    made = gym.make("Bandit-Bernoulli-v0", means=[0, 1], horizon=10, episode="pull")
+    envs = [spec.format(""), spec.format(", episode='pull'"), made]
+    assert benchmark(envs, train, runs=1).summary()["reward"].to_list() == [0, 9, 9]
+    for agent in train, "a2c":
+        assert gym_bandits.make_agent(agent, made).training.env.terminates
+
+
+def test_a_learner_cannot_reset_with_options():
+    agent = gym_bandits.make_agent(
+        lambda env: env.reset(options={"means": [1]}), gym.make("Bandit-Bernoulli-v0")
+    )
+    with pytest.raises(InputError, match="no option 'means'"):
+        agent.act()
