@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.checks import InputError, Ints
+from gym_bandits.envs.adapter import check_options
 from gym_bandits.envs.vector import BanditVectorEnv
 from gym_bandits.envs.wrappers import REGRETS
 
@@ -60,11 +61,10 @@ class BanditVecEnv(VecEnv):
 
     def __init__(self, envs: VectorEnv[Any, Any, Any], *, record_regret: bool = False) -> None:
         native = getattr(envs, "unwrapped", None)
-        same_step = getattr(native, "autoreset_mode", None) is AutoresetMode.SAME_STEP
-        if not isinstance(native, BanditVectorEnv) or same_step:
+        if not isinstance(native, BanditVectorEnv):
             raise InputError(
                 'BanditVecEnv needs the likes of gym.make_vec("Bandit-Bernoulli-v0", 256), with '
-                "the default vectorization_mode and autoreset_mode."
+                "the default vectorization_mode."
             )
         self.envs, self.native = envs, native
         self.recorded = REGRETS if checks.flag("record_regret", record_regret) else ()
@@ -73,23 +73,44 @@ class BanditVecEnv(VecEnv):
     def reset(self) -> Any:
         seeds: Any = self._seeds
         self._reset_seeds()
-        return self.envs.reset(seed=seeds)[0]
+        obs, infos = self.envs.reset(seed=seeds)
+        self.reset_infos = _by_env(infos, self.num_envs)
+        return obs
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        for each in options if isinstance(options, list) else [options]:
+            check_options(each)
 
     def step_async(self, actions: Ints) -> None:
         self.actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        obs, rewards, terminated, truncated, _ = self.envs.step(self.actions)
-        dones = terminated | truncated
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        obs, rewards, terminated, truncated, batch = self.envs.step(self.actions)
+        dones, infos = terminated | truncated, _by_env(batch, self.num_envs)
         if dones.any():
-            ended = [infos[row] for row in np.flatnonzero(dones).tolist()]
-            columns = {name: getattr(self.native, name)[dones].tolist() for name in self.recorded}
-            for name, column in {**columns, "terminal_observation": obs[dones]}.items():
+            rows = np.flatnonzero(dones).tolist()
+            ended = [infos[row] for row in rows]
+            columns = {name: self._last(name, truncated)[dones].tolist() for name in self.recorded}
+            if self.native.autoreset_mode is AutoresetMode.SAME_STEP:
+                for info in ended:
+                    info.update(info.pop("final_info", ()))
+                columns["terminal_observation"] = [info.pop("final_obs") for info in ended]
+            else:
+                columns["terminal_observation"] = obs[dones]
+                obs, batch = self.envs.reset(options={"reset_mask": dones})
+                if batch:
+                    fresh = _by_env(batch, self.num_envs)
+                    for row in rows:
+                        self.reset_infos[row] = fresh[row]
+            for name, column in columns.items():
                 for info, value in zip(ended, column, strict=True):
                     info[name] = value
-            obs = self.envs.reset(options={"reset_mask": dones})[0]
         return obs, rewards.astype(np.float32), dones, infos
+
+    def _last(self, regret: str, truncated: Any) -> Any:
+        """At the horizon, the environment may already have begun its next episode."""
+        native = self.native
+        return np.where(truncated, getattr(native, f"final_{regret}"), getattr(native, regret))
 
     def close(self) -> None:
         self.envs.close()
@@ -110,6 +131,25 @@ class BanditVecEnv(VecEnv):
 
     def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
         raise _no_members(method_name)
+
+
+def _by_env(batch: dict[str, Any] | list[dict[str, Any]], size: int) -> list[dict[str, Any]]:
+    """Gymnasium's infos are columns, each with a mask under "_" and its name. SB3's are rows."""
+    if isinstance(batch, list):  # from DictInfoToList
+        return batch
+    infos: list[dict[str, Any]] = [{} for _ in range(size)]
+    for key, column in batch.items():
+        is_mask = isinstance(key, str) and key.startswith("_") and key[1:] in batch
+        if is_mask or (isinstance(column, dict) and not column):
+            continue
+        if isinstance(column, dict):
+            column = _by_env(column, size)
+        elif not isinstance(column, list) and np.shape(column)[:1] != (size,):
+            column = [column] * size  # one value for all
+        mask = batch.get(f"_{key}")
+        for row in range(size) if mask is None else np.flatnonzero(mask).tolist():
+            infos[row][key] = column[row]
+    return infos
 
 
 def _no_members(name: str) -> InputError:

@@ -16,10 +16,12 @@ from gym_bandits.rl import AgentPolicy, BanditVecEnv, RegretCallback, zoo
 ID = "Bandit-Bernoulli-v0"
 
 
+@pytest.mark.parametrize("mode", [None, *gym.vector.AutoresetMode])
 @pytest.mark.parametrize("episode", ["horizon", "pull"])
-def test_the_vec_env_equals_dummy_vec_env(episode):
+def test_the_vec_env_equals_dummy_vec_env(episode, mode):
     problem = {"n_arms": 3, "horizon": 4, "resample": True, "episode": episode}
-    ours = BanditVecEnv(VectorArmStatistics(gym.make_vec(ID, 3, **problem)), record_regret=True)
+    native = gym.make_vec(ID, 3, autoreset_mode=mode, **problem)
+    ours = BanditVecEnv(VectorArmStatistics(native), record_regret=True)
     theirs = DummyVecEnv([lambda: RecordRegret(ArmStatistics(gym.make(ID, **problem)))] * 3)
     for envs in (ours, theirs):
         envs.seed(7)
@@ -32,8 +34,41 @@ def test_the_vec_env_equals_dummy_vec_env(episode):
     np.testing.assert_array_equal(ours.get_attr("means", [2]), [theirs.envs[2].unwrapped.means])
 
 
+@pytest.mark.parametrize("as_list", [False, True])
+@pytest.mark.parametrize(("episode", "length"), [("horizon", 3), ("pull", 1)])
+def test_the_vec_env_keeps_its_wrappers_infos(episode, length, as_list):
+    envs = gym.make_vec(ID, 2, means=[1, 0], horizon=3, episode=episode)
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(envs)
+    envs = BanditVecEnv(gym.wrappers.vector.DictInfoToList(envs) if as_list else envs)
+    envs.reset()
+    for t in range(1, 7):
+        infos = envs.step(np.array([0, 1]))[3]
+        if t % length:
+            assert infos == [{}, {}]
+        else:
+            assert [set(info) for info in infos] == [{"episode", "terminal_observation"}] * 2
+            episodes = [(info["episode"]["r"], info["episode"]["l"]) for info in infos]
+            assert episodes == [(length, length), (0, length)]
+
+
+def test_the_vec_env_keeps_masks_and_the_infos_of_resets():
+    class Noting(gym.vector.VectorWrapper):
+        def reset(self, **arguments):
+            self.resets = getattr(self, "resets", 0) + 1
+            infos = {"resets": self.resets, "x": np.array([5, 6]), "_x": np.array([False, True])}
+            return self.env.reset(**arguments)[0], infos
+
+    envs = BanditVecEnv(Noting(gym.make_vec(ID, 2, horizon=1)))
+    envs.reset()
+    assert envs.reset_infos == [{"resets": 1}, {"resets": 1, "x": 6}]
+    envs.step(np.array([0, 0]))
+    assert envs.reset_infos == [{"resets": 2}, {"resets": 2, "x": 6}]
+    with pytest.raises(InputError, match="no option 'means'"):
+        envs.set_options({"means": [0, 1]})
+
+
 def test_the_vec_env_refuses_what_it_would_misreport():
-    for envs in (gym.make(ID), gym.make_vec(ID, 2, autoreset_mode="SameStep")):
+    for envs in (gym.make(ID), gym.make_vec(ID, 2, vectorization_mode="sync")):
         with pytest.raises(InputError, match="make_vec"):
             BanditVecEnv(envs)
 
