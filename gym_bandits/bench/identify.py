@@ -12,7 +12,7 @@ from gym_bandits import theory
 from gym_bandits.bench.api import checked_bandits, worker_count
 from gym_bandits.bench.entries import recipes
 from gym_bandits.bench.jobs import Job, Rules
-from gym_bandits.bench.objective import Facts, Objective
+from gym_bandits.bench.objective import Facts, Objective, is_pretrained
 from gym_bandits.bench.study import DEFAULT_RUNS, Study
 from gym_bandits.bench.verdicts import Verdicts, verdict_job_for
 from gym_bandits.core import checks
@@ -145,6 +145,7 @@ class Identification(Objective):
             "limit": job.bandit.horizon,
             "delta": delta,
             "complexity": _complexity(job.bandit, delta),
+            "pretrained": is_pretrained(job),
         }
 
     def empty(self, facts: Facts, runs: int) -> Verdicts:
@@ -161,6 +162,7 @@ class Identification(Objective):
             delta=facts["delta"],
             arm_names=names and tuple(names),
             complexity=known and Complexity(**known),
+            pretrained=facts.get("pretrained", False),
         )
 
     def results(

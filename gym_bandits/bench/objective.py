@@ -1,5 +1,6 @@
 """What a study measures: which jobs play, what a run leaves behind, and what is made of it."""
 
+import contextlib
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,13 +11,16 @@ from gym_bandits.bench.guarantees import bound_for, lai_robbins_for
 from gym_bandits.bench.jobs import Chunk, Job, Rules
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.compiling import Copies
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.registry import locate
 from gym_bandits.report.view import Results
 from gym_bandits.results.record import CURVES, Bound, Missing, Record
+from gym_bandits.rl.frozen import is_frozen
 
 Facts = dict[str, Any]
 Columns = dict[str, NDArray[Any]]
+_OPENINGS = 32  # two arms drawn anew keep their order this often once in two billion times
 
 # By the name in a store's manifest. A manifest never says what to import.
 OBJECTIVES = {
@@ -83,6 +87,7 @@ class Regret(Objective):
             "bound": bound and {"name": bound.name, "values": list(map(_finite, bound.values))},
             "lai_robbins": _finite(lai_robbins_for(job.bandit)),
             "leap": job.leaps,
+            "pretrained": is_pretrained(job),
         }
 
     def empty(self, facts: Facts, runs: int) -> Chunk:
@@ -108,10 +113,30 @@ class Regret(Objective):
             bound=bound and Bound(bound["name"], np.array(bound["values"], float)),
             lai_robbins=facts["lai_robbins"],
             leap=facts["leap"],
+            pretrained=facts.get("pretrained", False),
         )
 
     def results(self, records: list[Any], missing: list[Missing], study: dict[str, Any]) -> Results:
         return Results(records, missing, study)
+
+
+def is_pretrained(job: Job) -> bool:
+    """Whether the agent is a frozen model, on a bandit whose runs all begin with one best action.
+
+    A model keeps no record of what it was trained on, so any such model may know the answer.
+    """
+    if not is_frozen(job.recipe.factory) or job.bandit.shuffle:
+        return False
+    copies, openings = Copies(job.bandit), set()
+    for seed in range(_OPENINGS):
+        bandit = copies.fresh()
+        with contextlib.suppress(Exception):  # the runs will report it, with its place
+            bandit._bound_begin(seed, 0)
+        means = bandit._coming_means()
+        openings.add((means == means.max()).tobytes())
+        if len(openings) > 1:
+            return False
+    return True
 
 
 def _finite(value: float | None) -> float | None:

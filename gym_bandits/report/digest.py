@@ -1,5 +1,6 @@
 """The short form of the results that a terminal and a notebook show."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,10 +19,17 @@ def metrics_of(results: Tables, env: str) -> tuple[str, ...]:
 
 
 def digests(results: Tables) -> Iterator[tuple[str, pl.DataFrame]]:
-    """For each environment, a title and the columns of its summary that matter most."""
-    for (env,), rows in results.summary().group_by("env", maintain_order=True):
+    """For each environment, a title and the columns of its summary that matter most.
+
+    Its pretrained models follow in a table of their own.
+    """
+    summary = results.summary()
+    for env, pretrained in itertools.product(results.envs, (False, True)):
+        rows = summary.filter(env=env, pretrained=pretrained)
+        if rows.is_empty():
+            continue
         names = {name: name for name in ("agent", "runs", "regret", "stderr")}
-        if "dynamic_regret" in metrics_of(results, str(env)):
+        if "dynamic_regret" in metrics_of(results, env):
             names |= {"dynamic_regret": "dynamic", "dynamic_stderr": "dyn. se"}
         else:
             names |= {"median": "median", "worst": "worst"}
@@ -29,13 +37,21 @@ def digests(results: Tables) -> Iterator[tuple[str, pl.DataFrame]]:
         if rows["bound"].is_not_null().any():
             names["bound"] = "bound"
         horizons = " or ".join(f"{t:,}" for t in rows["horizon"].unique().sort())
-        yield f"{plain(str(env))}, T = {horizons}", rows.select(list(names)).rename(names)
+        title = f"{plain(env)}, T = {horizons}{': pretrained, not ranked' if pretrained else ''}"
+        yield title, rows.select(list(names)).rename(names)
 
 
 def gaps(results: Tables) -> list[str]:
-    """A line for each pair that was skipped, failed or is unfinished."""
+    """A line for each pair that was skipped, failed, is unfinished or is not ranked."""
     return [
         plain(f"{gap.status}: {gap.agent} on {gap.env}: {gap.reason}") for gap in results.missing
+    ] + [
+        plain(
+            f"Not ranked: {record.agent} on {record.env}: the best arm is the same in every run, "
+            "so a frozen model may know it from training. Use resample=True or shuffle=True."
+        )
+        for record in results.records
+        if record.pretrained
     ]
 
 

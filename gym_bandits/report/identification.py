@@ -113,4 +113,6 @@ def _digest(rows: pl.DataFrame, records: list[Identified]) -> Digest:
             theory[0] += f" Lower bound on mean pulls: {show(known.lower_bound)}."
         if len(known.weights) <= MOST_WEIGHTS:
             theory.append(f"Optimal weights: {', '.join(f'{w:.3f}' for w in known.weights)}.")
+    label = pl.when("pretrained").then(pl.col("agent") + " (pretrained)").otherwise("agent")
+    rows = rows.sort("pretrained", maintain_order=True).with_columns(agent=label)
     return Digest(f"{plain(first.env)}, {setting}", rows.select(list(names)).rename(names), theory)

@@ -109,10 +109,12 @@ def _section(
 
     def view(metric: str) -> dict[str, Any]:
         ranking, pairs = rows(f"ranking-{metric}"), rows(f"compare-{metric}")
+        ranked, apart = ranking.drop_nulls("rank"), ranking.filter(pl.col("rank").is_null())
         return {
             "metric": metric.replace("_", " "),
-            "ranking": with_rank_range(ranking),
-            "comparisons": comparison_grid(ranking["agent"].to_list(), pairs),
+            "ranking": with_rank_range(ranked),
+            "pretrained": _informative(apart),
+            "comparisons": comparison_grid(ranked["agent"].to_list(), pairs),
             "growth": _informative(rows(f"growth-{metric}")),
             "curves": embed(f"{metric}-curves", plot_curves(results, env, metric, PANELS)),
             "spread": embed(f"{metric}-final", plot_distributions(results, env, metric)),

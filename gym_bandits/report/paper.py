@@ -7,20 +7,29 @@ from gym_bandits.results.tables import Tables
 
 
 def paper_table(results: Tables, metric: str, confidence: float) -> str:
-    """Mean ± standard error: the lowest in bold, and underlined those not resolved from it."""
+    """Mean ± standard error: the lowest in bold, and underlined those not resolved from it.
+
+    A pretrained model's cells are in brackets, and its row comes last.
+    """
     cells = {}
     leaders: dict[str, str] = {}
     for row in results.ranking(metric, confidence).iter_rows(named=True):
         cell = r" $\pm$ ".join(map(latex_text, rounded(row[metric], row["stderr"])))
         leader = leaders.setdefault(row["env"], row["agent"])
-        if row["rank"] == 1:
+        if row["rank"] is None:
+            cell = f"({cell})"
+        elif row["rank"] == 1:
             cell = rf"\textbf{{{cell}}}"
         elif leader in row["unresolved"]:
             cell = rf"\underline{{{cell}}}"
         cells[row["agent"], row["env"]] = cell
+    apart = {record.agent for record in results.records if record.pretrained}
     rows = [
-        [latex_text(show(agent)), *(cells.get((agent, env), ABSENT) for env in results.envs)]
-        for agent in results.agents
+        [
+            latex_text(show(agent)) + (" (pretrained)" if agent in apart else ""),
+            *(cells.get((agent, env), ABSENT) for env in results.envs),
+        ]
+        for agent in sorted(results.agents, key=apart.__contains__)
     ]
     header = ["agent", *(latex_text(show(env)) for env in results.envs)]
     return tabular("l" + "r" * len(results.envs), header, rows)

@@ -66,12 +66,16 @@ def plot_overview(results: Tables, metric: str, options: CurveOptions) -> Figure
         axes = figure.add_subplot(down, across, number)
         lines |= {label: line for line, label in _draw_curves(axes, results, env, metric, options)}
         _dress_curves(axes, metric, env, title_width=100 // across)
-    labels = list(dict.fromkeys([*results.agents, *lines]))
+    labels = list(dict.fromkeys([*map(_label, results.records), *lines]))
     longest = max(len(line) for label in labels for line in wrap(label).splitlines())
     columns = min(len(labels), LEGEND_WIDTH // (longest + 12))
     add_legend(figure, [(lines[label], label) for label in labels], columns)
     figure.set_size_inches(10, 0.4 + (9 / across - 0.3) * down + text_height(labels) / columns)
     return figure
+
+
+def _label(record: Record) -> str:
+    return f"{record.agent} (pretrained)" if record.pretrained else record.agent
 
 
 def _dress_curves(axes: Axes, metric: str, title: str, title_width: int = TITLE_WIDTH) -> None:
@@ -94,8 +98,8 @@ def _draw_curves(
         # Staggered markers keep curves that coincide apart.
         spacing = (0.04 + 0.031 * (position % 8), 0.25) if len(record.t) > 8 else 1
         (line,) = axes.plot(record.t, estimate.mean, markevery=spacing, **style)
-        line.set_label(plain(record.agent))
-        entries.append((line, record.agent))
+        line.set_label(plain(_label(record)))
+        entries.append((line, _label(record)))
         if options.bands and record.runs > 1:
             low, high = estimate.interval()
             axes.fill_between(record.t, low, high, color=style["color"], alpha=0.15, linewidth=0)
@@ -147,7 +151,7 @@ def _zoom(axes: Axes, records: Sequence[Record], metric: str) -> None:
 
 def plot_distributions(results: Tables, env: str, metric: str) -> Figure:
     """Each agent's final regret: quartiles, the 1% to 99% range, the mean and the worst run."""
-    finals = {agent: record.curve(metric)[:, -1] for agent, record in results.on(env).items()}
+    finals = {_label(record): record.curve(metric)[:, -1] for record in results.on(env).values()}
     agents = sorted(finals, key=lambda agent: -finals[agent].mean())
     levels = [0.01, 0.25, 0.5, 0.75, 0.99, 1]
     q1, q25, median, q75, q99, worst = np.array([np.quantile(finals[a], levels) for a in agents]).T

@@ -21,7 +21,7 @@ METRICS = ("pulls", "simple_regret")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["env", "agent", "other", "better", "name"], pl.String),
     **dict.fromkeys(["runs", "run", "unstopped", "limit", "recommended", "arm"], pl.Int64),
-    **dict.fromkeys(["resolved", "stopped", "correct"], pl.Boolean),
+    **dict.fromkeys(["resolved", "stopped", "correct", "pretrained"], pl.Boolean),
 }
 
 
@@ -49,6 +49,7 @@ class Identified:
     delta: float | None = None  # None for a fixed budget
     arm_names: tuple[str, ...] | None = None
     complexity: Complexity | None = None
+    pretrained: bool = False  # a frozen model that may know the best arm, so it is not compared
 
     @property
     def runs(self) -> int:
@@ -91,7 +92,7 @@ def _summary_row(record: Identified) -> Row:
     if record.complexity:
         row["characteristic_time"] = record.complexity.characteristic_time
         row["lower_bound"] = record.complexity.lower_bound
-    return row | {"delta": record.delta, "limit": record.limit}
+    return row | {"delta": record.delta, "limit": record.limit, "pretrained": record.pretrained}
 
 
 def _arm_rows(record: Identified) -> Iterator[Row]:
@@ -138,7 +139,7 @@ class IdentificationTables:
             map(_summary_row, self.records),
             "env agent runs pulls stderr error_rate error_low error_high unstopped success_rate "
             "simple_regret simple_regret_stderr q10 median q90 q99 worst lower_bound "
-            "characteristic_time delta limit",
+            "characteristic_time delta limit pretrained",
         )
 
     def outcomes(self) -> pl.DataFrame:
@@ -172,7 +173,7 @@ class IdentificationTables:
         )
 
     def _differences(self, env: str, metric: str) -> list[Row]:
-        values = {agent: record.values(metric) for agent, record in self.on(env).items()}
+        values = {agent: r.values(metric) for agent, r in self.on(env).items() if not r.pretrained}
 
         def subtract(agent: str, other: str) -> Estimate:
             common = min(len(values[agent]), len(values[other]))

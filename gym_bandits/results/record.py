@@ -29,6 +29,7 @@ class Record:
     bound: Bound | None = None
     lai_robbins: float | None = None  # the environment's asymptotic regret / ln T
     leap: bool = False  # simulated in leaps, so not paired with other agents' runs
+    pretrained: bool = False  # a frozen model that may know the best arm, so it is not ranked
 
     @property
     def runs(self) -> int:

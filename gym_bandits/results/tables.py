@@ -21,7 +21,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["env", "agent", "other", "better", "name", "bound_name"], pl.String),
     **dict.fromkeys(["runs", "run", "horizon", "t", "from_t", "arm", "envs"], pl.Int64),
     **dict.fromkeys(["rank", "best_rank", "worst_rank"], pl.Int64),
-    **dict.fromkeys(["leap", "paired", "resolved"], pl.Boolean),
+    **dict.fromkeys(["leap", "paired", "resolved", "pretrained"], pl.Boolean),
     **dict.fromkeys(["unresolved", "missing"], pl.List(pl.String)),
 }
 
@@ -61,6 +61,7 @@ def _summary_row(record: Record) -> Row:
         "ns_per_pull": 1e9 * record.seconds / (record.runs * horizon),
         "lai_robbins_asymptotic": record.lai_robbins,
         "leap": record.leap,
+        "pretrained": record.pretrained,
     }
 
 
@@ -112,7 +113,7 @@ class Tables:
             map(_summary_row, self.records),
             "env agent runs regret stderr dynamic_regret reward horizon low high median q90 q99 "
             "worst optimal_share ns_per_pull bound bound_name dynamic_stderr reward_stderr "
-            "lai_robbins_asymptotic leap",
+            "lai_robbins_asymptotic leap pretrained",
         )
 
     def curves(self) -> pl.DataFrame:
@@ -182,10 +183,14 @@ class Tables:
         )
 
     def ranking(self, metric: str = "regret", confidence: float = CONFIDENCE) -> pl.DataFrame:
-        """Each environment's agents, best first, with the rivals that `compare` cannot separate."""
+        """Each environment's agents, best first, with the rivals that `compare` cannot separate.
+
+        Pretrained models come last, with no rank.
+        """
         rows = []
         for env, (losses, pairs) in self._contests(metric, confidence).items():
-            for place in rank_all(losses, pairs):
+            apart: list[Row] = [{"agent": name} for name in self._by_env[env] if name not in losses]
+            for place in rank_all(losses, pairs) + apart:
                 record = self._by_env[env][place["agent"]]
                 estimate = Estimate.of(record.curve(metric)[:, -1])
                 rows.append(place | _labels(record) | _cells(metric, estimate, confidence))
@@ -238,6 +243,7 @@ class Tables:
         checks.number("confidence", confidence, 0, 1, ends="()")
 
         def contest(records: dict[str, Record]) -> tuple[dict[str, float], list[Row]]:
+            records = {name: r for name, r in records.items() if not r.pretrained}
             losses = {name: float(r.curve(metric)[:, -1].mean()) for name, r in records.items()}
             return losses, compare_all(
                 losses, lambda a, b: difference(records[a], records[b], metric), confidence
@@ -254,6 +260,6 @@ class Tables:
         scores: dict[str, dict[str, Score]] = {}
         for record in self.records:
             baseline = self._by_env[record.env].get(BASELINE)
-            if baseline and (score := Score.of(record, baseline)):
+            if baseline and not record.pretrained and (score := Score.of(record, baseline)):
                 scores.setdefault(record.env, {})[record.agent] = score
         return scores

@@ -1,21 +1,36 @@
 """A trained SB3 model as an agent that no longer learns."""
 
 import contextlib
+import copy
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
 import gymnasium as gym
+import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import InputError, UnsuitableError
+from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.envs.wrappers import ArmStatistics, LastPull
 from gym_bandits.rl.budget import BudgetEnv
 from gym_bandits.rl.randomness import PrivateRandomness
 
 Env = gym.Env[Any, Any]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What is kept of a model."""
+
+    policy: Any
+    exploration_rate: float  # DQN and QR-DQN sample in the model, not in the policy
+    # SB3 saves no VecNormalize with a model, but it does save the observations that it saw last.
+    had_normaliser: bool | None  # None if it left no sign either way
+    last_obs: Any
 
 
 def freeze(model: Any) -> Callable[..., "Frozen"]:
@@ -26,8 +41,34 @@ def freeze(model: Any) -> Callable[..., "Frozen"]:
             "This model was trained on observations from VecNormalize, which a benchmark does not "
             "reproduce. Train it with norm_obs=False."
         )
+    # Off-policy models always keep an original observation, and others only behind VecNormalize.
+    off_policy, on_policy = hasattr(model, "replay_buffer"), hasattr(model, "rollout_buffer")
+    suspect = normaliser is None and model._last_original_obs is not None
+    trained = Trained(
+        model.policy,
+        getattr(model, "exploration_rate", 0.0),
+        had_normaliser=None if suspect and off_policy else suspect,
+        last_obs=model._last_obs if suspect and (off_policy or on_policy) else None,  # not ARS's
+    )
     # Torch cannot deepcopy a policy that has just been trained, but it can pickle one.
-    return functools.partial(Frozen, cloudpickle.loads(cloudpickle.dumps(model.policy)))
+    return functools.partial(Frozen, cloudpickle.loads(cloudpickle.dumps(trained)))
+
+
+def is_frozen(factory: object) -> bool:
+    return getattr(factory, "func", None) is Frozen
+
+
+def _is_raw(obs: Any, view: Env, n_arms: int) -> bool | None:
+    """Whether the view could have shown this batch of observations; None if that is unknown."""
+    if not isinstance(obs, np.ndarray):
+        return None
+    if isinstance(view, BudgetEnv):
+        return bool((obs == OBSERVATION).all())
+    if type(view) in (LastPull, ArmStatistics):
+        pulls, time = obs[:, :n_arms], obs[:, -1]
+        adds_up = (pulls >= 0).all() and np.allclose(pulls.sum(axis=1), time)
+        return bool(adds_up or np.isin(pulls, (0, 1)).all())
+    return None if all(row in view.observation_space for row in obs) else False
 
 
 class Frozen:
@@ -39,7 +80,7 @@ class Frozen:
 
     def __init__(
         self,
-        policy: Any,
+        trained: Trained,
         /,
         *,
         n_arms: int,
@@ -48,9 +89,12 @@ class Frozen:
         reward_range: tuple[float, float] | None = None,
         wrapper: Callable[[Env], Env] | None = None,
         deterministic: bool = True,
+        pull_episodes: bool = False,
     ) -> None:
-        self.policy, self.deterministic = policy, checks.flag("deterministic", deterministic)
-        self.inner = inner = BudgetEnv(n_arms, horizon, reward_range)
+        self.policy = policy = trained.policy
+        self.deterministic = checks.flag("deterministic", deterministic)
+        self.exploration_rate = 0.0 if deterministic else trained.exploration_rate
+        self.inner = inner = BudgetEnv(n_arms, horizon, reward_range, pull_episodes)
         views: list[Env] = (
             [wrapper(inner)] if wrapper else [inner, LastPull(inner), ArmStatistics(inner)]
         )
@@ -63,13 +107,23 @@ class Frozen:
                 "of your own, as in (model, {'wrapper': MyWrapper})."
             )
         self.env = fitting[0]
-        self.randomness = (
-            contextlib.nullcontext() if deterministic else PrivateRandomness(clean_seed(seed))
-        )
+        raw = _is_raw(trained.last_obs, self.env, n_arms)
+        if raw is False or (raw is None and trained.had_normaliser):
+            raise InputError(
+                "This model seems to have been trained on observations from VecNormalize, which a "
+                "benchmark does not reproduce. Train it with norm_obs=False. If you did, load it "
+                "with env= set to that VecNormalize."
+            )
+        seed = clean_seed(seed) % 2**32
+        self.randomness = contextlib.nullcontext() if deterministic else PrivateRandomness(seed)
+        self.actions = copy.deepcopy(self.env.action_space)
+        self.actions.seed(seed)
         self.obs, self.memory = self.env.reset()[0], None
 
     def act(self, obs: object = None) -> int:
         with self.randomness:
+            if self.exploration_rate and np.random.rand() < self.exploration_rate:  # noqa: NPY002
+                return int(self.actions.sample())
             arm, self.memory = self.policy.predict(
                 self.obs, self.memory, deterministic=self.deterministic
             )
@@ -79,8 +133,9 @@ class Frozen:
         budget = self.inner.budget
         budget.pull = functools.partial(_pay, checks.number("A reward", reward))
         self.obs = self.env.step(arm)[0]
-        if budget.used == self.inner.horizon:  # a new episode, as in training
-            budget.used, self.obs, self.memory = 0, self.env.reset()[0], None
+        budget.used %= self.inner.horizon
+        if self.inner.terminates or not budget.used:  # a new episode, as in training
+            self.obs, self.memory = self.env.reset()[0], None
 
 
 def _pay(reward: float, arm: int) -> float:
