@@ -94,7 +94,14 @@ def _rebuilds_alike(env: BanditEnv) -> bool:
 
 
 def _state(bandit: Bandit) -> str:
-    return digest((type(bandit).__qualname__, sorted(vars(copy.deepcopy(bandit)).items())))
+    """By name, since running compiled code reorders the attributes of an object and its parts."""
+
+    def by_name(part: Any) -> Any:
+        if not hasattr(part, "_compiled") or isinstance(part, type):
+            return part
+        return type(part).__qualname__, [(k, by_name(v)) for k, v in sorted(vars(part).items())]
+
+    return digest(by_name(copy.deepcopy(bandit)))
 
 
 def _check_can_stop_early(cls: type, limit: int) -> None:

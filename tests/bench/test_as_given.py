@@ -131,6 +131,12 @@ def test_other_arguments_give_what_gym_make_would():
     assert played((env, {"changes": [900]})) == [100]
 
 
+def test_reading_an_environment_does_not_pass_for_an_edit():
+    env = gym.make("Bandit-Shadow-v0", horizon=10)
+    assert env.regret == 0
+    assert played(env, horizon=30) == played("Bandit-Shadow-v0", horizon=30)
+
+
 @pytest.mark.usefixtures("registry")
 def test_a_time_limit_stops_the_same_problem_early():
     problem = {"means": [[1, 0], [0, 1]], "horizon": 80}
