@@ -1,20 +1,16 @@
 """`benchmark` and `load`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from gym_bandits.bench.entries import _labelled, _model, bandits, recipes
-from gym_bandits.bench.identity import identity
+from gym_bandits.bench.entries import bandits, recipes
 from gym_bandits.bench.keeping import read_study
-from gym_bandits.bench.limits import check_pairs, memory_explained
+from gym_bandits.bench.limits import memory_explained
 from gym_bandits.bench.study import Study
 from gym_bandits.bench.suites import suite_named
 from gym_bandits.core import checks
-from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError
-from gym_bandits.core.specs import write_spec
-from gym_bandits.envs.distributions import holds_distributions
 from gym_bandits.report.view import Results
 from gym_bandits.results.store import Store
 
@@ -102,7 +98,7 @@ def study_of(
             if given is None:
                 raise InputError(f"The study has no {kind}. Name at least one, or a suite.")
         players = recipes(agents)
-        return Study(checked_bandits(envs, horizon, len(players)), players, **settings)
+        return Study(bandits(envs, horizon, len(players)), players, **settings)
     chosen = suite_named(suite)
     if envs is not None:
         raise InputError("A suite has its own environments. Leave out either it or yours.")
@@ -114,38 +110,12 @@ def study_of(
     # With another horizon it is no longer the suite that others have run.
     about = {"suite": chosen.name if horizon is None else f"{chosen.name} at another horizon"}
     return Study(
-        checked_bandits(chosen.envs, horizon, len(players)),
+        bandits(chosen.envs, horizon, len(players)),
         players,
         skip_unsuitable=True,
         about=about,
         **(defaults | settings),
     )
-
-
-@memory_explained()
-def checked_bandits(envs: Any, horizon: int | None, agents: int) -> dict[str, Bandit]:
-    """`bandits`, unless they make too many pairs, or `horizon` makes two of them the same."""
-
-    def read(env: Any) -> tuple[str, Any]:
-        name, _, arguments = _model(env)
-        return write_spec(name, arguments), arguments.get("horizon")
-
-    envs = list(envs) if isinstance(envs, Iterator) else envs
-    own = _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
-    check_pairs(len(own), agents)
-    built = bandits(envs, horizon)
-    horizons = dict(zip(built, own.values(), strict=True))
-    if horizon is not None and len(set(map(repr, own.values()))) > 1:
-        first: dict[str, str] = {}
-        for label, bandit in built.items():
-            twin = first.setdefault(identity(bandit).digest, label)
-            if horizons[twin] != horizons[label]:
-                raise InputError(
-                    f"{twin!r} and {label!r} differ only in their horizon, but the study sets "
-                    f"every horizon to {bandit.horizon:,}. Keep one of them, or leave out the "
-                    "study's own horizon."
-                )
-    return built
 
 
 def worker_count(workers: int | None) -> int:

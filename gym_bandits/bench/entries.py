@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import gymnasium as gym
 import numpy as np
 
+from gym_bandits.bench.identity import identity
+from gym_bandits.bench.limits import check_pairs, memory_explained
 from gym_bandits.bench.made import shown_bandit
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES
@@ -92,24 +94,46 @@ def recipes(agents: Any) -> dict[str, Recipe]:
     return _labelled("agents", agents, read)
 
 
-def bandits(envs: Any, horizon: int | None) -> dict[str, Bandit]:
-    """A `horizon` replaces the environments' own."""
+@memory_explained()
+def bandits(envs: Any, horizon: int | None, agents: int) -> dict[str, Bandit]:
+    """A `horizon` replaces the environments' own. They are counted before any is built."""
 
-    def read(env: Any) -> tuple[str, Bandit]:
+    def read(env: Any) -> tuple[str, tuple[Any, dict[str, Any], Any]]:
         name, model, arguments = _model(env)
-        inner = bandit_env(model) if isinstance(model, gym.Env) else None
-        label = write_spec(name, (_shown_arguments(model) if inner else {}) | arguments)
-        arguments = {key: value for key, value in arguments.items() if key != "render_mode"}
-        episode = arguments.pop("episode", inner.episode if inner else "horizon")
-        if horizon is not None:
-            arguments["horizon"] = horizon
-        build = shown_bandit if inner else build_bandit
-        bandit = build(model, arguments)
-        if checks.one_of("episode", episode, EPISODES) == "pull":
-            bandit._episode_kind = episode
-        return label, bandit
+        shown = (_shown_arguments(model) if isinstance(model, gym.Env) else {}) | arguments
+        return write_spec(name, shown), (model, arguments, shown.get("horizon"))
 
-    return _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
+    entries = _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
+    check_pairs(len(entries), agents)
+    built = {label: _build(*entry[:2], horizon) for label, entry in entries.items()}
+    if horizon is not None:
+        _check_distinct(built, {label: entry[2] for label, entry in entries.items()})
+    return built
+
+
+def _build(model: Any, arguments: dict[str, Any], horizon: int | None) -> Bandit:
+    is_made = isinstance(model, gym.Env)
+    arguments = {key: value for key, value in arguments.items() if key != "render_mode"}
+    episode = arguments.pop("episode", bandit_env(model).episode if is_made else "horizon")
+    if horizon is not None:
+        arguments["horizon"] = horizon
+    bandit = shown_bandit(model, arguments) if is_made else build_bandit(model, arguments)
+    if checks.one_of("episode", episode, EPISODES) == "pull":
+        bandit._episode_kind = episode
+    return bandit
+
+
+def _check_distinct(built: dict[str, Bandit], own_horizons: dict[str, Any]) -> None:
+    """Refuse a sweep of horizons that the study's own horizon has undone."""
+    first: dict[str, str] = {}
+    for label, bandit in built.items() if len(set(map(repr, own_horizons.values()))) > 1 else ():
+        twin = first.setdefault(identity(bandit).digest, label)
+        if own_horizons[twin] != own_horizons[label]:
+            raise InputError(
+                f"{twin!r} and {label!r} differ only in their horizon, but the study sets "
+                f"every horizon to {bandit.horizon:,}. Keep one of them, or leave out the "
+                "study's own horizon."
+            )
 
 
 def _shown_arguments(env: gym.Env[Any, Any]) -> dict[str, Any]:

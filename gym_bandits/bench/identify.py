@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gym_bandits import theory
-from gym_bandits.bench.api import checked_bandits, worker_count
-from gym_bandits.bench.entries import recipes
+from gym_bandits.bench.api import worker_count
+from gym_bandits.bench.entries import bandits, recipes
 from gym_bandits.bench.jobs import Job, Rules
 from gym_bandits.bench.objective import Facts, Objective, is_pretrained
 from gym_bandits.bench.study import DEFAULT_RUNS, Study
@@ -87,7 +87,7 @@ def identify(
 
 def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandit]:
     try:
-        built = checked_bandits(envs, limit, agents)
+        built = bandits(envs, limit, agents)
     except InputError:
         if limit is not None:  # a table that is too short has a deeper fault, which comes first
             _fixed_bandits(envs, None, agents)

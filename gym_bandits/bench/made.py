@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_bandits.bench.identity import digest
+from gym_bandits.bench.identity import identity
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError
@@ -101,7 +101,7 @@ def _state(bandit: Bandit) -> str:
             return part
         return type(part).__qualname__, [(k, by_name(v)) for k, v in sorted(vars(part).items())]
 
-    return digest(by_name(copy.deepcopy(bandit)))
+    return identity(by_name(copy.deepcopy(bandit))).digest
 
 
 def _check_can_stop_early(cls: type, limit: int) -> None:

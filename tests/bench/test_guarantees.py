@@ -19,7 +19,7 @@ HORIZON = 1000
 
 
 def bandit(env):
-    return next(iter(bandits([env], HORIZON).values()))
+    return next(iter(bandits([env], HORIZON, 1).values()))
 
 
 def bound(env, agent, **rules):
