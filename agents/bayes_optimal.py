@@ -2,12 +2,9 @@
 
 from typing import Unpack
 
-import numpy as np
-
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.bases.beta_prior import CoinAgent
 from gym_bandits.core.bases.limits import within_limit
-from gym_bandits.core.checks import Floats
 from gym_bandits.core.compiling import compiled
 from gym_bandits.core.maths.planning import cell, optimal_policy
 
@@ -59,10 +56,6 @@ class BayesOptimal(CoinAgent):
             no_worse, better = lead >= 0, lead > 0
         first = (int(no_worse) + int(better)) / 2
         return first if arm == 0 else 1 - first
-
-    @property
-    def probabilities(self) -> Floats:
-        return np.array([self.probability(arm) for arm in range(self.n_arms)])
 
     def choose(self) -> int:
         return int(self.rng.random() >= self.probability(0))

@@ -61,6 +61,7 @@ class EpsilonGreedy(Greedy):
     """
 
     grows_with = ("t", "mean", "1/count")
+    _adjustable = ("epsilon",)
 
     def __init__(
         self, n_arms: int, epsilon: float = 0.1, initial: float = 0.0, **setting: Unpack[Setting]

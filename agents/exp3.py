@@ -4,14 +4,13 @@ from math import e, log, sqrt
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.core.bases.randomised import RandomisedAgent
+from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.compiling import compiled
 from gym_bandits.core.shortcuts.urn import ExponentialWeights
 
 
 @compiled
-class EXP3(RandomisedAgent):
+class EXP3(Agent):
     """Exponential weights, for rewards that an adversary chose.
 
     Rule: pull arm i with probability p = (1 − γ) w_i / Σw + γ/K, then multiply its weight by

@@ -4,14 +4,13 @@ from math import log, sqrt
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.core.bases.randomised import RandomisedAgent
+from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.compiling import compiled
 from gym_bandits.core.shortcuts.urn import ExponentialWeights
 
 
 @compiled
-class EXP3IX(RandomisedAgent):
+class EXP3IX(Agent):
     """Exponential weights that explore by understating losses, with no uniform pulls.
 
     Rule: pull arm i with probability p = w_i / Σw, then multiply its weight by

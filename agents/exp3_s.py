@@ -4,15 +4,14 @@ from math import e, expm1, log, sqrt
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
+from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.bases.forgetting import expected_changes
-from gym_bandits.core.bases.randomised import RandomisedAgent
 from gym_bandits.core.compiling import compiled
 from gym_bandits.core.shortcuts.urn import LARGEST_EXPONENT, Urn
 
 
 @compiled
-class EXP3S(RandomisedAgent):
+class EXP3S(Agent):
     """Exponential weights that keep every arm within reach, for a best arm that changes.
 
     Rule: pull arm i with probability p = (1 − γ) w_i / Σw + γ/K. Multiply its weight by

@@ -31,6 +31,8 @@ class GradientBandit(DistributionAgent):
     [-0.05, 0.05]
     """
 
+    _adjustable = ("alpha",)
+
     def __init__(
         self, n_arms: int, alpha: float = 0.1, baseline: bool = True, **setting: Unpack[Setting]
     ) -> None:

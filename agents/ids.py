@@ -3,8 +3,6 @@
 from math import inf
 from typing import Unpack
 
-import numpy as np
-
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.bases.beta_prior import CoinAgent
@@ -102,10 +100,6 @@ class IDS(CoinAgent):
     def probability(self, arm: int) -> float:
         share = (1 - self.boldness) * self.alike(arm, self.safe)
         return (share + self.boldness * self.alike(arm, self.bold)) / self.n_alike(arm)
-
-    @property
-    def probabilities(self) -> Floats:
-        return np.array([self.probability(arm) for arm in range(self.n_arms)])
 
 
 def _ratio(regret: float, gain: float) -> float:

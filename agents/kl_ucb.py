@@ -33,6 +33,7 @@ class KLUCB(IndexAgent):
     families = ("bernoulli", "gaussian", "poisson", "exponential")
     grows_with = ("t", "mean", "1/count")
     leaps = True
+    _adjustable = ("c",)
     _index_is_costly = True
 
     def __init__(self, n_arms: int, c: float = 0.0, **setting: Unpack[Setting]) -> None:

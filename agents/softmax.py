@@ -3,15 +3,14 @@
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.core.bases.randomised import RandomisedAgent
+from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.compiling import compiled
 from gym_bandits.core.shortcuts.opening import Opening
 from gym_bandits.core.shortcuts.urn import ExponentialWeights
 
 
 @compiled
-class Softmax(RandomisedAgent):
+class Softmax(Agent):
     """Explore the arms that look nearly best more than those that look bad.
 
     Rule: pull each arm once, in random order. Then pull an arm with probability proportional to

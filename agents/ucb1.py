@@ -31,6 +31,7 @@ class UCB1(IndexAgent):
 
     grows_with = ("t", "mean", "1/count")
     leaps = True
+    _adjustable = ("c",)
 
     def __init__(self, n_arms: int, c: float = 2.0, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

@@ -1,9 +1,6 @@
 """Uniform play."""
 
-import numpy as np
-
 from gym_bandits.core.agent import Agent
-from gym_bandits.core.checks import Floats
 from gym_bandits.core.compiling import compiled
 
 
@@ -24,6 +21,5 @@ class Uniform(Agent):
     def choose(self) -> int:
         return self.random_arm()
 
-    @property
-    def probabilities(self) -> Floats:
-        return np.full(self.n_arms, 1 / self.n_arms)
+    def probability(self, arm: int) -> float:
+        return 1 / self.n_arms

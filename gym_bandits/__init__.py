@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from gym_bandits.core.bases.index import IndexAgent as IndexAgent
     from gym_bandits.core.checks import InputError as InputError
     from gym_bandits.core.compiling import compiled as compiled
+    from gym_bandits.core.drawing import random_argmax as random_argmax
+    from gym_bandits.core.drawing import weighted_draw as weighted_draw
+    from gym_bandits.core.resettable import Resettable as Resettable
     from gym_bandits.envs.adapter import BanditEnv as BanditEnv
     from gym_bandits.report.view import Results as Results
 
@@ -29,6 +32,7 @@ _HOMES = {
     "BenchmarkError": "bench.study",
     "IndexAgent": "core.bases.index",
     "InputError": "core.checks",
+    "Resettable": "core.resettable",
     "Results": "report.view",
     "benchmark": "bench.api",
     "load": "bench.api",
@@ -36,6 +40,8 @@ _HOMES = {
     "identify": "bench.identify",
     "compiled": "core.compiling",
     "make_agent": "bench.entries",
+    "random_argmax": "core.drawing",
+    "weighted_draw": "core.drawing",
 }
 
 

@@ -1,10 +1,7 @@
 """The agent that `check_agent` examines: building it, and playing it on tables of rewards."""
 
-import sysconfig
-import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,16 +9,13 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.compiling import interpreted, is_compiled, working_time
+from gym_bandits.core.compiling import is_compiled, use_python, working_time
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.recipe import Recipe
+from gym_bandits.core.restarting import check_separate
+from gym_bandits.core.trial import describe, use_compiled, users_line
 
 RUN_SECONDS = 2.0  # of processor time. A slow agent's run is cut short, which is never a fault.
-_PACKAGE = Path(__file__).parents[1]
-_LIBRARIES = (
-    *(_PACKAGE / part for part in ("bench", "core")),
-    *(Path(sysconfig.get_path("stdlib")), Path(np.__file__).parent),
-)
 
 # Each gives a round's rewards in [0, 1], from uniform noise and the arms' ranks in (0, 1).
 PATTERNS: dict[str, Callable[[Any, Any], Any]] = {
@@ -95,13 +89,20 @@ class Candidate:
         bandit.family = None if trial.family in ("bernoulli", "unbounded") else trial.family
         bandit.noise_scale = 1.0 if trial.family == "gaussian" else None
         try:
-            return self.recipe.build(bandit, trial.seed)
+            agent = self.recipe.build(bandit, trial.seed)
+            if not hasattr(self, "sample") and trial.seed == 0:
+                check_separate(self.recipe, bandit, agent)
+            return agent
         except Exception as error:
             raise Fault(f"Building it for {trial.n_arms} arms {raised(error)}") from error
 
-    def build(self, trial: Trial) -> Any:
+    def build(self, trial: Trial, as_python: bool | None = None) -> Any:
+        """Never a copy, or a fault of copying could hide in both runs that are compared."""
         agent = self.construct(trial)
-        return interpreted(agent) if self.as_python and can_compile(agent) else agent
+        if not can_compile(agent):
+            return agent
+        as_python = self.as_python if as_python is None else as_python
+        return use_python(agent) if as_python else use_compiled(agent)
 
     def pulls(self, trial: Trial) -> list[int]:
         return list(play(self.build(trial), trial))
@@ -156,16 +157,7 @@ _REMEDIES = {
 
 def raised(error: Exception) -> str:
     """The exception, the author's line nearest to it, and a remedy."""
-    words = " ".join(map(str, error.args)).rstrip(".")
-    text = f"raised {type(error).__name__}{': ' if words else ''}{words}."
-    remedy = _REMEDIES.get(type(error), "")
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        # Installed packages lie inside the standard library's folder on some systems.
-        library = next((folder for folder in _LIBRARIES if path.is_relative_to(folder)), None)
-        if path.suffix != ".pyx" and not (
-            library and "site-packages" not in path.relative_to(library).parts
-        ):
-            text += f"\n{frame.filename}, line {frame.lineno}: {frame.line}\n"
-            return text + (remedy or "Make that line handle this case.")
-    return f"{text} {remedy}".strip()
+    place, remedy = users_line(error), _REMEDIES.get(type(error), "")
+    if place:
+        return f"raised {describe(error)}{place}{remedy or 'Make that line handle this case.'}"
+    return f"raised {describe(error)} {remedy}".strip()

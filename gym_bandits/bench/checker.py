@@ -1,5 +1,6 @@
 """`check_agent`: the faults that would make an agent's results wrong or unrepeatable."""
 
+import functools
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -7,10 +8,15 @@ from typing import Any
 
 from gym_bandits.bench import conduct, promises
 from gym_bandits.bench.candidate import Candidate, Fault, can_compile
-from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.agent import Agent
 from gym_bandits.core.bases.index import IndexAgent
 from gym_bandits.core.checks import InputError
+from gym_bandits.core.compiling import obstacle
+from gym_bandits.core.inspection import is_ours
+from gym_bandits.core.layout import is_marked
 from gym_bandits.core.recipe import Recipe
+from gym_bandits.rl.frozen import Frozen
+from gym_bandits.rl.learner import Learner
 
 
 class CheckError(AssertionError):
@@ -41,8 +47,6 @@ def check_agent(agent: Any) -> dict[str, str]:
         InputError: If `agent` does not name an agent, or gives it a bad parameter.
     """
     recipe = Recipe.of(agent)
-    if _is_learner(recipe):
-        raise InputError(f"{recipe.label} is an RL learner. Give an agent with act and observe.")
     passed: dict[str, str] = {}
     findings: dict[str, str] = {}
     # A correct agent may divide by a count of 0, so the caller's warning filters must not judge.
@@ -53,6 +57,10 @@ def check_agent(agent: Any) -> dict[str, str]:
             if recipe.arguments and isinstance(fault.__cause__, InputError):
                 raise fault.__cause__ from None  # the spec is at fault, not the agent
             raise CheckError(recipe.label, {"construction": str(fault)}) from fault.__cause__
+        if isinstance(candidate.sample, Learner | Frozen):
+            raise InputError(
+                f"{recipe.label} is an RL learner. Give an agent with act and observe."
+            )
 
         def passes(name: str, check: Callable[[Candidate], str]) -> bool:
             try:
@@ -67,12 +75,8 @@ def check_agent(agent: Any) -> dict[str, str]:
     return passed
 
 
-def _is_learner(recipe: Recipe) -> bool:
-    try:
-        builder = recipe.builder(Bandit([0.5, 0.5]))
-    except InputError:
-        return False  # building it will report that
-    return str(getattr(builder, "func", builder).__module__).startswith("gym_bandits.rl.")
+def _runs_as_python(reason: str, candidate: Candidate) -> str:
+    raise Fault(f"It is marked @compiled, but runs as Python: {reason}.")
 
 
 def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]], bool]) -> None:
@@ -87,6 +91,10 @@ def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]],
     )
     if isinstance(sample, IndexAgent) and sample.grows_with:
         passes("grows_with", promises.index_promise)
+    if vars(type(sample)).get("leaps") and isinstance(sample, Agent) and not is_ours(type(sample)):
+        passes("leaps", promises.leaping)
+    if is_marked(sample) and (reason := obstacle(sample)):
+        passes("compiling", functools.partial(_runs_as_python, reason))
     if repeatable and can_compile(sample):
         passes("__init__", promises.restarting)
         if passes("compiling", promises.compiling):
@@ -94,5 +102,6 @@ def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]],
     if repeatable:
         passes("pickling", conduct.pickling)
         passes("looking", conduct.looking)
+        passes("probabilities", conduct.probabilities)
         passes("position bias", conduct.position_bias)
     passes("long runs", conduct.long_runs)

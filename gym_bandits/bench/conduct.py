@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.bench.candidate import PATTERNS, Candidate, Fault, Trial, parting, play
+from gym_bandits.bench.candidate import PATTERNS, Candidate, Fault, Trial, parting, play, raised
 from gym_bandits.core.agent import RANGES, Agent
-from gym_bandits.core.layout import unpacked_state
+from gym_bandits.core.block import attributes_of
+from gym_bandits.core.plain import OBSERVATION
 
 LOOKS = ("repr", "counts", "means", "indices", "probabilities")
 LONG_RUN = 100_000
@@ -86,7 +87,7 @@ def global_random_state(candidate: Candidate) -> str:
 
 
 def _attributes(agent: object) -> dict[str, Any]:
-    return unpacked_state(agent) if hasattr(agent, "__dict__") else {}
+    return attributes_of(agent) if hasattr(agent, "__dict__") else {}
 
 
 def _class_state(agent: object) -> dict[str, bytes]:
@@ -222,6 +223,35 @@ def looking(candidate: Candidate) -> str:
             "anything that act() uses."
         )
     return "reading it changes no pull"
+
+
+def probabilities(candidate: Candidate) -> str:
+    """Each arm's pulls must match the sum of the probabilities that it was said to have."""
+    trial = candidate.usual
+    agent, rewards = candidate.build(trial), trial.rewards()
+    expected, variance, pulls = np.zeros((3, trial.n_arms))
+    for t in range(trial.horizon):
+        try:
+            arm = agent.act(OBSERVATION.copy())  # first, since an agent may work them out there
+            chances = np.array([agent.probability(each) for each in range(trial.n_arms)], float)
+        except AttributeError:
+            return "it gives none"
+        except Exception as error:
+            raise Fault(f"With {trial}, its probability() {raised(error)}") from error
+        if not (chances.min() >= 0 and chances[arm] > 0 and abs(chances.sum() - 1) < 1e-6):
+            raise Fault(
+                f"In round {t + 1} it pulled arm {arm}, and its probabilities were {chances}. "
+                "They must sum to 1, and be above 0 for an arm that it pulls."
+            )
+        expected, variance = expected + chances, variance + chances * (1 - chances)
+        pulls[arm] += 1
+        agent.observe(arm, rewards.item(t, arm))
+    if np.any(abs(pulls - expected) > BIAS_ERRORS * np.sqrt(abs(variance)) + 2):
+        raise Fault(
+            f"Its arms had {pulls} pulls, where its probabilities add up to {expected.round(1)}. "
+            "Make probability(arm) follow the rule that it chooses by."
+        )
+    return "they sum to 1, and match its pulls"
 
 
 def _numbers(agent: object) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Late:
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         slot = self.pulled % len(self.arms)
         self.arms[slot], self.rewards[slot] = arm, reward
-        self.propensities[slot] = self.agent.probability(arm)
+        self.propensities[slot] = self.agent._propensity_now(arm)
         self.pulled += 1
         while self.pulled % self.batch == 0 and self.delivered < self.pulled - self.delay:
             slot = self.delivered % len(self.arms)

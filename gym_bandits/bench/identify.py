@@ -10,11 +10,18 @@ import numpy as np
 
 from gym_bandits import theory
 from gym_bandits.bench.api import worker_count
+from gym_bandits.bench.choice import job_for
 from gym_bandits.bench.entries import bandits, recipes
 from gym_bandits.bench.jobs import Job, Rules
+from gym_bandits.bench.loop import StepsUntilDone
 from gym_bandits.bench.objective import Facts, Objective, is_pretrained
+from gym_bandits.bench.recorders import (
+    MostPulledArm,
+    RecommendedArm,
+    RecommendedArmWhenDone,
+    Verdicts,
+)
 from gym_bandits.bench.study import DEFAULT_RUNS, Study
-from gym_bandits.bench.verdicts import Verdicts, verdict_job_for
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.bases.stopping import StoppingAgent
@@ -114,8 +121,13 @@ class Identification(Objective):
         elif isinstance(recipe.factory, type) and issubclass(recipe.factory, StoppingAgent):
             told["stop"] = False  # a budget is there to be spent
         recipe = replace(recipe, arguments=told | recipe.arguments)
-        self._check(recipe, recipe.build(bandit, 0))
-        return verdict_job_for(recipe, bandit, rules)
+        self._check(recipe, agent := recipe.build(bandit, 0))
+        if hasattr(agent, "done"):
+            rules = replace(rules, recorder=RecommendedArmWhenDone, stepper=StepsUntilDone)
+        else:
+            recorder = RecommendedArm if hasattr(agent, "recommend") else MostPulledArm
+            rules = replace(rules, recorder=recorder)
+        return job_for(recipe, bandit, rules)
 
     def _check(self, recipe: Recipe, agent: Any) -> None:
         stops = hasattr(agent, "done")

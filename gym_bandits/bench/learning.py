@@ -1,13 +1,13 @@
 """Running RL learners, which own the loop: they call the bandit, and the job counts."""
 
-from gym_bandits.bench.jobs import Job, PythonJob, Rules, RunError
+from typing import Any
+
+from gym_bandits.bench.jobs import Job, Rules
 from gym_bandits.bench.loop import PULLS, STOP
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.checks import Floats, InputError, Ints, UnsuitableError
-from gym_bandits.core.compiling import Copies
-from gym_bandits.core.seeding import run_seeds
+from gym_bandits.core.checks import InputError, Ints, UnsuitableError
 from gym_bandits.rl.budget import Spent
-from gym_bandits.rl.learner import Learner, Pull
+from gym_bandits.rl.learner import Learner
 
 
 def check_learner(learner: Learner, bandit: Bandit, rules: Rules) -> None:
@@ -29,32 +29,18 @@ class LearningJob(Job):
     needs_process = True
     usual_pull_seconds = 4e-4
 
-    def prepare(self) -> None:
-        PythonJob(self.recipe, self.bandit, self.rules).prepare()
+    def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
+        def pull(arm: int) -> float:
+            if control[STOP]:
+                raise Spent
+            reward: float = bandit._play_round(arm)
+            control[PULLS] += 1
+            if (t := bandit.live.t) in places:
+                bandit.record(None, bandit, bandit.run, places[t])
+            return reward
 
-    def fill(self, runs: range, curves: Floats, pulls: Ints, control: Ints) -> None:
-        def recording(bandit: Bandit, row: int) -> Pull:
-            note = PythonJob.noter(bandit)
-
-            def pull(arm: int) -> float:
-                if control[STOP]:
-                    raise Spent
-                reward: float = bandit._bound_play(arm)
-                control[PULLS] += 1
-                if bandit.t in columns:
-                    note(curves, pulls, row, columns[bandit.t])
-                return reward
-
-            return pull
-
-        columns = {t: column for column, t in enumerate(self.rules.checkpoints)}
-        build, copies = self.recipe.builder(self.bandit), Copies(self.bandit)
-        for row, seeds in enumerate(run_seeds(self.rules.seed, runs).tolist()):
-            bandit = copies.fresh()
-            try:
-                bandit._bound_begin(seeds[0], 0)
-                build(seed=seeds[1]).training.run(recording(bandit, row))
-            except Exception as error:
-                if control[STOP]:
-                    return
-                raise RunError.at(runs[row], bandit.t, error) from error
+        places = {t: place for place, t in enumerate(self.rules.checkpoints)}
+        build = self.recipe.builder(self.bandit)
+        for bandit_seed, agent_seed in seeds.tolist():
+            bandit._begin_episode(bandit_seed, 0)
+            build(seed=agent_seed).training.run(pull)

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-from types import CodeType
 from typing import Any
 
 import gymnasium as gym
@@ -12,6 +11,7 @@ from gym_bandits.bench.identity import identity
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError
+from gym_bandits.core.inspection import users_methods, uses_in
 from gym_bandits.envs import CATALOGUE
 from gym_bandits.envs.adapter import BanditEnv, bandit_env
 from gym_bandits.envs.outer import layers, pulls_offered
@@ -106,17 +106,9 @@ def _state(bandit: Bandit) -> str:
 
 def _check_can_stop_early(cls: type, limit: int) -> None:
     """A study stops at `bandit.horizon`, so lowering that must not change the earlier rounds."""
-
-    def reads_horizon(code: object) -> bool:
-        return isinstance(code, CodeType) and (
-            "horizon" in code.co_names or any(map(reads_horizon, code.co_consts))
-        )
-
-    for base in (base for base in cls.__mro__ if not base.__module__.startswith("gym_bandits.")):
-        for name, member in vars(base).items():
-            code = getattr(getattr(member, "fget", member), "__code__", None)
-            if name != "__init__" and reads_horizon(code):
-                raise InputError(
-                    f"{base.__name__}.{name} reads the horizon, so a study cannot stop it at a "
-                    f"time limit. Give horizon={limit} in place of max_episode_steps."
-                )
+    for use in uses_in(users_methods(cls, but=["__init__"])):
+        if use.name == "horizon":
+            raise InputError(
+                f"{cls.__name__}.{use.code.co_name} reads the horizon, so a study cannot stop it "
+                f"at a time limit. Give horizon={limit} in place of max_episode_steps."
+            )

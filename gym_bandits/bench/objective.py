@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gym_bandits.bench.choice import job_for
 from gym_bandits.bench.guarantees import bound_for, lai_robbins_for
-from gym_bandits.bench.jobs import Chunk, Job, Rules
+from gym_bandits.bench.jobs import Job, Rules
+from gym_bandits.bench.recorders import Chunk
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.compiling import Copies

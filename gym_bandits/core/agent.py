@@ -2,15 +2,21 @@
 
 import inspect
 import math
-from typing import Any, ClassVar, TypedDict
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypedDict, TypeVar
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError, UnsuitableError
+from gym_bandits.core.checks import Floats, InputError, NoProbabilityError, UnsuitableError
 from gym_bandits.core.compiling import Bound
+from gym_bandits.core.copying import Copyable
+from gym_bandits.core.inspection import attribute_names
+from gym_bandits.core.ownership import vet_assignment
+from gym_bandits.core.pending import PendingPulls
+from gym_bandits.core.preparing import before_first_call
 from gym_bandits.core.primitives import rarely, reseed
-from gym_bandits.core.seeding import AGENT, below, clean_seed, stream
+from gym_bandits.core.seeding import AGENT, BASE_AGENT, below, clean_seed, stream
 
 RANGES = {
     "bernoulli": (0.0, 1.0),  # and any other bounded rewards, which are rescaled to this
@@ -20,7 +26,18 @@ RANGES = {
     "unbounded": (-math.inf, math.inf),  # nothing more is known
 }
 SHORTEST_LEAP = 8  # fewer rounds are cheaper to play one by one
-_LARGEST_REWARD = 1e150
+LEAST_PROPENSITY = 1e-100
+Value = TypeVar("Value")
+
+
+class derived(Generic[Value]):
+    """A read-only property, but one whose name a subclass may use for an attribute."""
+
+    def __init__(self, fget: Callable[[Any], Value]) -> None:
+        self.fget, self.__doc__ = fget, fget.__doc__
+
+    def __get__(self, obj: object, owner: type) -> Value:
+        return self if obj is None else self.fget(obj)  # type: ignore[return-value]
 
 
 class Setting(TypedDict, total=False):
@@ -33,7 +50,7 @@ class Setting(TypedDict, total=False):
     noise_scale: float | None
 
 
-class Agent:
+class Agent(Copyable):
     """Base class of the built-in agents, and of any agent that wants to be compiled.
 
     A subclass writes `choose`, and `learn` if it needs more than these statistics:
@@ -48,10 +65,33 @@ class Agent:
     families: ClassVar[tuple[str, ...]] = tuple(RANGES)  # the rewards that it can learn from
     needs_horizon: bool = False  # an instance that was given its tuning may waive it
     leaps: ClassVar[bool] = False  # `hold` and `receive_many` are right for this very class
+    _adjustable: ClassVar[tuple[str, ...]] = ()  # a built-in's parameters that may change mid-run
     _compiled: ClassVar[bool] = False
+    _weights_rewards: ClassVar[bool] = False  # it asks for `propensity`, and knows `probability`
 
-    _bound_act = Bound("_checked_choice")
-    _bound_observe = Bound("_take_reward", int, float, float)
+    _bound_act = Bound(before_first_call, "_choice_for_caller")
+    _bound_observe = Bound(before_first_call, "_reward_from_caller", int, float, float)
+    _pending_pulls: PendingPulls
+    _vet_assignment = vet_assignment
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """Choose the methods that suit the class, so that it pays only for what it uses."""
+        super().__init_subclass__(**kwargs)
+        names, chosen = attribute_names(cls, but=Agent), {}
+        has_array = (
+            cls.probabilities is not Agent.probabilities or "probabilities" in names.assigned
+        )
+        if cls.probability is Agent.probability and has_array:
+            chosen["probability"] = Agent._probability_from_array
+        knows = bool(chosen) or cls.probability is not Agent.probability
+        cls._weights_rewards = weights = knows and "propensity" in names.read
+        for name, method in {
+            **chosen,
+            "_propensity_now": Agent._floored_probability if weights else Agent._propensity_now,
+            "_choice_for_caller": Agent._noted_choice if weights else cls._checked_choice,
+            "_reward_from_caller": Agent._take_matched_reward if weights else cls._take_reward,
+        }.items():
+            setattr(cls, name, method)
 
     def __init__(
         self,
@@ -70,25 +110,33 @@ class Agent:
         if horizon is not None:
             self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
         self.family, self.reward_range = _rewards(family, reward_range, noise_scale)
-        self._check_family()
-        low, high = self.reward_range
-        bounded = self.family == "bernoulli"
-        self._reward_offset, self._reward_span = (low, high - low) if bounded else (0.0, 1.0)
-        self._rescales_rewards = (self._reward_offset, self._reward_span) != (0, 1)
+        self._check_reward_family()
+        self._set_reward_range(*self.reward_range)
         if noise_scale is None:
-            noise_scale = (high - low) / 2 if math.isfinite(high - low) else 1.0
+            span = self.reward_range[1] - self.reward_range[0]
+            noise_scale = span / 2 if math.isfinite(span) else 1.0
         self.noise_scale = checks.positive("noise_scale", noise_scale) / self._reward_span
         self.scale = 2 * self.noise_scale
-        self._valid_feedback = self.n_arms, max(low, -_LARGEST_REWARD), min(high, _LARGEST_REWARD)
 
         self.t = 0
         self.counts = np.zeros(self.n_arms, np.int64)
         self.sums = np.zeros(self.n_arms)
         self.means = np.zeros(self.n_arms)
         self._pull_propensity = 0.0
-        self.rng = stream(clean_seed(seed), AGENT)
+        self._stream_seed = clean_seed(seed)
+        self.rng = stream(self._stream_seed, AGENT)
+        self._base_agents: tuple[Agent, ...] = ()  # those that it holds, once it is prepared
+        self._base_agents_seen = 0
 
-    def _check_family(self) -> None:
+    def _set_reward_range(self, low: float, high: float) -> None:
+        self.reward_range, bounded = (low, high), self.family == "bernoulli"
+        self._reward_offset, self._reward_span = (low, high - low) if bounded else (0.0, 1.0)
+        self._rescales_rewards = (self._reward_offset, self._reward_span) != (0, 1)
+        self._least_reward, self._greatest_reward = checks.finite_range(low, high)
+        # Python reads one tuple far faster than three numbers of a compiled object.
+        self._valid_feedback = self.n_arms, self._least_reward, self._greatest_reward
+
+    def _check_reward_family(self) -> None:
         if self.family in self.families:
             return
         kinds = " or ".join("bounded" if kind == "bernoulli" else kind for kind in self.families)
@@ -110,8 +158,9 @@ class Agent:
     def observe(self, arm: int, reward: float, propensity: float | None = None) -> None:
         """Learn that `arm` paid `reward`. Any arm may come, in any order.
 
-        For late or logged feedback, `propensity` is the probability that the arm had when it was
-        pulled. Only importance-weighted agents use it; by default they take its probability now.
+        Importance-weighted agents need the probability that the arm had when it was pulled. They
+        match a late reward to its pull, and raise if they cannot. For an arm that they did not
+        pull they take its probability now. `propensity` gives it instead.
         """
         n_arms, low, high = self._valid_feedback
         if type(arm) is not int or not 0 <= arm < n_arms:
@@ -121,7 +170,25 @@ class Agent:
         if propensity is None:
             self._bound_observe(arm, reward, 0.0)
         else:
-            self._bound_observe(arm, reward, checks.number("propensity", propensity, 1e-100, 1))
+            propensity = checks.number("propensity", propensity, LEAST_PROPENSITY, 1)
+            self._bound_observe(arm, reward, propensity)
+
+    def probability(self, arm: int) -> float:
+        """The chance that `act` would now return the arm.
+
+        An author writes either this or `probabilities`. An agent that has neither raises.
+        """
+        if self.n_arms:  # always, but the compiler must see a value returned
+            raise NoProbabilityError(
+                "This agent has no formula for its probabilities. Choose one that has, such as "
+                "kl-maillard or epsilon-greedy, or write probability(arm) in your own."
+            )
+        return math.nan
+
+    @derived
+    def probabilities(self) -> Floats:
+        """Every arm's `probability`."""
+        return np.array([self.probability(arm) for arm in range(self.n_arms)])
 
     def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[Any, None]:
         """`act` as Stable-Baselines3's `evaluate_policy` calls it. That shows it no rewards."""
@@ -147,13 +214,14 @@ class Agent:
     def random_arm(self) -> int:
         return below(self.rng, self.n_arms)
 
-    def probability(self, arm: int) -> float:
-        """The chance that `choose` would now return the arm; 0 if the agent does not know it."""
-        return 0.0
-
     def propensity(self, arm: int) -> float:
         """In `learn`: the probability that held when the arm was pulled."""
-        return self._pull_propensity if self._pull_propensity > 0 else self.probability(arm)
+        if not self._pull_propensity:
+            raise NoProbabilityError(
+                "This reward has no propensity. Give the agent a method probability(arm), or call "
+                "observe(arm, reward, propensity=...)."
+            )
+        return self._pull_propensity
 
     def hold(self, arm: int, limit: int) -> int:
         """Having chosen `arm`: for how many rounds, this one included, it will now pull it.
@@ -174,7 +242,23 @@ class Agent:
 
     def _begin_run(self, seed: int) -> None:
         """Turn an unused agent into the one that `seed=` would have built."""
+        self._stream_seed = seed
         reseed(self.rng, seed, AGENT, 0)
+        for place in range(len(self._base_agents)):
+            self._base_agents[place]._begin_base(seed, place)
+
+    def _begin_base(self, holders_seed: int, place: int) -> None:
+        """Take a stream of its own, as one of another agent's base agents."""
+        reseed(self.rng, holders_seed, BASE_AGENT, place)
+        self._begin_run(below(self.rng, 2**53))
+
+    @classmethod
+    def _index_reads(cls, name: str) -> bool:
+        """Whether values that it keeps from round to round depend on the attribute."""
+        return False
+
+    def _check_promises(self) -> None:
+        """Turn off the shortcuts that a user's class asks for, but has no right to."""
 
     def _checked_choice(self) -> int:
         arm = self.choose()
@@ -184,16 +268,55 @@ class Agent:
 
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         """`observe`, for input that is known to be valid. A propensity of 0 stands for none."""
+        self._pull_propensity = propensity if propensity > 0 else self._propensity_now(arm)
         if rarely(self._rescales_rewards):
             reward = (reward - self._reward_offset) / self._reward_span
         self._count_pulls(arm, 1, reward)
-        self._pull_propensity = propensity
         self.learn(arm, reward)
 
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         count, total = self.counts[arm] + pulls, self.sums[arm] + total
         self.t += pulls
         self.counts[arm], self.sums[arm], self.means[arm] = count, total, total / count
+
+    def _propensity_now(self, arm: int) -> float:
+        """The arm's probability if the agent weights rewards by it, and otherwise 0."""
+        return 0.0
+
+    def _floored_probability(self, arm: int) -> float:
+        # Logged feedback may name an arm whose probability has underflowed.
+        return max(float(self.probability(arm)), LEAST_PROPENSITY)
+
+    def _probability_from_array(self, arm: int) -> float:
+        return float(self.probabilities[arm])
+
+    # For callers other than the simulator, whose rewards may come late.
+
+    _choice_for_caller, _reward_from_caller = _checked_choice, _take_reward
+
+    def _noted_choice(self) -> int:
+        arm = self._checked_choice()
+        self._pending_pulls.add(arm, self._propensity_now(arm))
+        return arm
+
+    def _take_matched_reward(self, arm: int, reward: float, propensity: float) -> None:
+        self._take_reward(arm, reward, self._pending_pulls.claim(arm, propensity))
+
+    def _observe_in_compiled_code(
+        self, arm: int, reward: float, propensity: float | None = None
+    ) -> None:
+        if not 0 <= arm < self.n_arms or arm != int(arm):
+            raise InputError("observe() needs an arm from 0 to n_arms - 1, not", arm)
+        if not self._least_reward <= reward <= self._greatest_reward:
+            raise InputError("observe() needs a reward inside the reward_range, not", reward)
+        given = 0.0
+        if propensity is not None:
+            given = float(propensity)
+            if not LEAST_PROPENSITY <= given <= 1:
+                raise InputError("observe() needs a propensity in (0, 1], not", given)
+        self._reward_from_caller(int(arm), float(reward), given)
+
+    vars(observe)["compiled_as"] = _observe_in_compiled_code
 
 
 def _rewards(

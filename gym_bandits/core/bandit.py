@@ -6,15 +6,22 @@ from typing import ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import Floats
+from gym_bandits.core.checks import Floats, InputError
 from gym_bandits.core.compiling import Bound
+from gym_bandits.core.copying import Copyable
+from gym_bandits.core.ownership import vet_assignment
+from gym_bandits.core.playable import before_first_call
 from gym_bandits.core.primitives import reseed
-from gym_bandits.core.seeding import EPISODE, ROUND, below, stream
+from gym_bandits.core.seeding import ADVANCE, EPISODE, ROUND, below, stream
 
 DEFAULT_HORIZON = 1000
+_MEANS_MOVED = (
+    "The bandit's means changed outside start() and advance(), so its regret is undefined. "
+    "reward() must only draw: move the change to advance(self, arm, reward)."
+)
 
 
-class Bandit:
+class Bandit(Copyable):
     """Base class of every reward model and adversary.
 
     A subclass writes `reward`, and keeps `means` equal to each arm's expected reward in the coming
@@ -26,30 +33,23 @@ class Bandit:
         regret         = max_j Σ_t m[t, j] − Σ_t m[t, arm_t]
         dynamic regret = Σ_t max_j m[t, j] − Σ_t m[t, arm_t]
 
-    Two promises make a pull cheaper. A subclass that writes its own `reward` or `advance` does not
-    inherit them.
-
-    - `settles_itself`: `advance` calls `settle` before it changes the means. A pull then costs
-      O(1) in the number of arms, not O(K).
-    - `draws_alike`: a round takes the same numbers from `rng` whichever arms were pulled.
-      Otherwise `rng` is reseeded for each round, so that agents still meet the same luck.
+    The base class keeps `t`, `counts` and the regret. It raises if the means change anywhere else.
     """
 
-    _settles_itself: ClassVar[bool] = True
-    _draws_alike: ClassVar[bool] = False
+    # Two shortcuts, which hold only while the methods are the built-in model's own.
+    # `advance` calls `settle` before it changes the means, so a pull costs O(1), not O(K).
+    _settles_itself: bool = True
+    # A round takes the same numbers from `rng` whichever arm is pulled. Otherwise `rng` is
+    # reseeded for each reward and each move, so that all agents still get the same noise.
+    _draws_alike: bool = False
+    _watches_means: bool = False  # for a user's methods
     _compiled: ClassVar[bool] = False
     _episode_kind = "horizon"  # its environment's `episode`, which only RL code is told
 
-    _bound_begin = Bound("_begin_episode", int, int)
-    _bound_play = Bound("_play_round", int)
-    _bound_regrets = Bound("_regrets")
-
-    def __init_subclass__(cls) -> None:
-        own = vars(cls)
-        if "advance" in own and "_settles_itself" not in own:
-            cls._settles_itself = False
-        if ("reward" in own or "advance" in own) and "_draws_alike" not in own:
-            cls._draws_alike = False
+    _bound_begin = Bound(before_first_call, "_begin_episode", int, int)
+    _bound_play = Bound(before_first_call, "_play_round", int)
+    _bound_regrets = Bound(before_first_call, "_regrets")
+    _vet_assignment = vet_assignment
 
     def __init__(
         self,
@@ -60,8 +60,7 @@ class Bandit:
         shuffle: bool = False,
     ) -> None:
         self.reward_range = checks.interval("reward_range", reward_range)
-        self._least_reward = max(self.reward_range[0], -1e150)
-        self._greatest_reward = min(self.reward_range[1], 1e150)
+        self._least_reward, self._greatest_reward = checks.finite_range(*self.reward_range)
         self.means = checks.array("means", means)
         checks.array("means", means, *self.reward_range)
         self.n_arms = checks.integer("The number of arms", len(self.means), 1, checks.MAX_ARMS)
@@ -85,6 +84,7 @@ class Bandit:
         self._dynamic_regret = 0.0  # the dynamic regret
         self._arm_regret = np.zeros(self.n_arms)  # the dynamic regret of always pulling each arm
         self._optimal_pulls = 0
+        self._watched_means = np.zeros(0)  # as `start` or `advance` left them
 
     # For authors.
 
@@ -99,7 +99,12 @@ class Bandit:
         """Move on to the next round. `t` and `counts` already include this pull."""
 
     def settle(self) -> None:
-        """Charge the rounds since the last call at the present means."""
+        """Charge the rounds since the last call at the present means. A subclass need not."""
+        self._settle_regret()
+
+    # For the simulator and the Gymnasium adapters.
+
+    def _settle_regret(self) -> None:
         best, self._dynamic_regret, self._optimal_pulls = self._pending_regret()
         for arm in range(self.n_arms):
             self._arm_regret[arm] += (self.t - self._settled_t) * (best - self.means[arm])
@@ -121,6 +126,8 @@ class Bandit:
 
     def _regrets(self) -> tuple[float, float, int]:
         """The regret, the dynamic regret and the pulls of a round's best arm. Changes nothing."""
+        if self._watches_means and self.t and not np.array_equal(self.means, self._watched_means):
+            raise InputError(_MEANS_MOVED)
         best, lost, optimal = self._pending_regret()
         least = inf
         for arm in range(self.n_arms):
@@ -132,13 +139,13 @@ class Bandit:
         """The coming round's means, for a bandit that does not keep `means` up to date."""
         return self.means
 
-    # For the simulator and the Gymnasium adapters.
-
     def _begin_episode(self, seed: int, episode: int) -> None:
         """Begin an episode on an unused copy."""
         reseed(self.rng, seed, EPISODE, episode)
         self._noise_seed = below(self.rng, 2**53)
         self.start()
+        if self._watches_means:
+            self._note_means()
         if self.shuffle:
             for place in range(1, self.n_arms):
                 other = below(self.rng, place + 1)
@@ -152,14 +159,41 @@ class Bandit:
         arm = int(self._arm_of_action[action])
         if not self._draws_alike:
             reseed(self.rng, self._noise_seed, ROUND, self.t)
+        t, count = self.t + 1, self.counts[arm] + 1
         reward = float(self.reward(arm))
         if not self._least_reward <= reward <= self._greatest_reward:
             raise ValueError("reward() must stay inside the bandit's reward_range, not", reward)
         self._count_pulls(arm, 1, reward)
+        if self._watches_means:
+            self._check_means(arm)
         if not self._settles_itself:
-            self.settle()
+            self._settle_regret()
+            if not self._draws_alike:
+                reseed(self.rng, self._noise_seed, ADVANCE, self.t)
         self.advance(arm, reward)
+        if self._watches_means:
+            if self.t != t or self.counts[arm] != count:
+                raise InputError("Bandit keeps t and counts itself. Give yours other names.")
+            if not self._settles_itself:
+                self._note_means()
         return reward
+
+    def _note_means(self) -> None:
+        if len(self.means) != self.n_arms:
+            raise InputError("The bandit's means must keep one value for each arm.")
+        for arm in range(self.n_arms):
+            self._watched_means[arm] = self.means[arm]
+
+    def _check_means(self, arm: int) -> None:
+        """Where a pull costs O(1), look at its arm and at one other in turn."""
+        means, seen, other = self.means, self._watched_means, self.t % self.n_arms
+        if self._settles_itself:
+            same = means[arm] == seen[arm] and means[other] == seen[other]
+        else:
+            same = np.array_equal(means, seen)
+        if not same:
+            self._pending_regret()  # which reports a NaN
+            raise InputError(_MEANS_MOVED)
 
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         self.t += pulls

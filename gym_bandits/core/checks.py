@@ -26,6 +26,10 @@ class UnsuitableError(InputError):
     """An agent and an environment that make no sense together."""
 
 
+class NoProbabilityError(InputError, AttributeError):
+    """An agent has no formula for its probabilities. `hasattr` then denies that it has them."""
+
+
 def brief(value: object) -> str:
     """The value as a message should show it: on one line, and short."""
     try:
@@ -121,6 +125,11 @@ def interval(name: str, value: Any) -> tuple[float, float]:
         raise InputError(f"{name} must be (low, high) with low < high, not {brief(value)}.")
     low, high = (end if math.isinf(end) else number(name, end) for end in ends.tolist())
     return low, high
+
+
+def finite_range(low: float, high: float) -> tuple[float, float]:
+    """The rewards that a range allows: an infinite end is not one of them."""
+    return max(float(low), -1e150), min(float(high), 1e150)
 
 
 def arm_error(arm: object, n_arms: int) -> InputError:

@@ -2,27 +2,25 @@
 
 import copy
 import functools
+import logging
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gym_bandits.core.layout import (
-    HOME,
-    Block,
-    Home,
-    Kind,
-    Layout,
-    is_marked,
-    kind_of,
-    layout_of,
-    unpacked_state,
-)
+from gym_bandits.core.block import Block, home_of, unpack
+from gym_bandits.core.checks import InputError
+from gym_bandits.core.copying import Copyable, reachable
+from gym_bandits.core.inspection import is_ours
+from gym_bandits.core.layout import HOME, Kind, is_marked, kind_of
+from gym_bandits.core.memory import Constant
 
 Class = TypeVar("Class", bound=type)
 State = TypeVar("State")
+RUNS_AS = "_runs_as"  # an attribute that, once that is settled, holds "python" or "compiled"
 _loading = threading.local()
 
 
@@ -33,10 +31,21 @@ def compiled(cls: Class) -> Class:
     objects that it stored on `self`, class constants, `self.rng`, `super()`, plain functions, and
     the parts of `math` and NumPy that Numba supports.
     """
-    hooks = {"__getattr__": _read, "__setattr__": _write, "__getstate__": unpacked_state}
-    for name, value in {"_compiled": True, **hooks}.items():
+    hooks = {"__getattr__": _read, "__setattr__": watched_setattr}
+    for name in (*hooks, "__getattribute__"):
+        if getattr(cls, name, None) not in (hooks.get(name), getattr(object, name, None)):
+            raise InputError(
+                f"Compiled code would skip {cls.__name__}.{name}. Remove it, or remove @compiled."
+            )
+    own = {} if issubclass(cls, Copyable) else {"__reduce_ex__": _reduce_unpacked}
+    for name, value in {"_compiled": True, **hooks, **own}.items():
         setattr(cls, name, value)
     return cls
+
+
+def _reduce_unpacked(self: object, protocol: Any) -> Any:
+    unpack(self)
+    return object.__reduce_ex__(self, protocol)
 
 
 def _read(self: object, name: str) -> Any:
@@ -50,60 +59,80 @@ def _read(self: object, name: str) -> Any:
     return home.read(name)
 
 
-def _write(self: object, name: str, value: Any) -> None:
+def watched_setattr(self: Any, name: str, value: Any) -> None:
+    """Assign in the block if there is one. The object may vet what a user's code assigns."""
+    from_outside = not sys._getframe(1).f_globals.get("__name__", "").startswith("gym_bandits.")
+    if from_outside and hasattr(type(self), "_vet_assignment"):
+        value = self._vet_assignment(name, value)
     if home := vars(self).get(HOME):
         kind = kind_of(value)
-        if kind in (bool, int, float) and home.cells.get(name, (None,))[0] is kind:
+        is_size = name in ("n_arms", "horizon")
+        if kind in (bool, int, float) and home.cells.get(name, (None,))[0] is kind and not is_size:
             return home.write(name, value)  # type: ignore[no-any-return]
-        home.block.release()
+        home.block.release()  # and so it is checked again before its next call
     object.__setattr__(self, name, value)
 
 
+def _parts(obj: object) -> Iterator[tuple[str, object]]:
+    """The attributes, and the items of lists, that compiled code would call."""
+    for name, value in sorted(vars(obj).items(), key=lambda item: item[0][0] == "_"):
+        listed = type(value) in (list, tuple) and any(hasattr(v, "_compiled") for v in value[:100])
+        for item in value if listed else [value]:
+            if listed or hasattr(type(item), "_compiled") or hasattr(type(item), "observe"):
+                yield name, item
+
+
+def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
+    """Why the object must run as Python, or None if it need not."""
+    cls = type(obj)
+    if not is_marked(obj):
+        return f"{cls.__name__} is not marked @compiled"
+    if vars(obj).get(RUNS_AS) == "python":
+        return f"{cls.__name__} runs as Python"
+    if id(obj) in holders:
+        return f"a part of {cls.__name__} refers back to it"
+    for name, part in _parts(obj):
+        if reason := obstacle(part, (*holders, id(obj))):
+            return f"it holds self.{name}, and {reason}"
+    for name, value in vars(obj).items():
+        if callable(value) and callable(getattr(cls, name, None)):
+            return f"its {name}() was replaced on the instance"
+        if name == "rng" and kind_of(value) is None:
+            return "it replaces self.rng. Keep the one that the base class makes from seed="
+    return None
+
+
 def is_compiled(obj: object) -> bool:
-    """Whether the object and all its parts opted in, with no method replaced on the instance."""
-    state = vars(obj) if is_marked(obj) else {"_interpreted": True}
-    if "_interpreted" in state:
-        return False
-    return all(
-        is_compiled(value)
-        if hasattr(value, "_compiled")
-        else not (callable(value) and callable(getattr(type(obj), name, None)))
-        for name, value in state.items()
-    )
+    return obstacle(obj) is None
+
+
+@functools.cache
+def say_runs_as_python(name: str, reason: str) -> None:
+    """Said once in a process."""
+    text = f"{name} is marked @compiled, but runs as Python, far more slowly: {reason}"
+    logging.getLogger("gym_bandits").warning(text.strip() if text[-1] in ".\n" else text + ".")
+
+
+def use_python(obj: State) -> State:
+    """Make the object and its parts run as plain Python from now on."""
+    unpack(obj)
+    for part in [obj, *(value for _, _, value in reachable(obj) if is_marked(value))]:
+        unpack(part)
+        vars(part)[RUNS_AS] = "python"
+        _open_arrays(part)
+    return obj
+
+
+def _open_arrays(obj: object) -> None:
+    if is_marked(obj) and is_ours(type(obj)):
+        for value in vars(obj).values():
+            if isinstance(value, np.ndarray) and not isinstance(value, Constant):
+                value.flags.writeable = True
 
 
 def interpreted(obj: State) -> State:
     """A copy whose methods run as plain Python: slow, but open to a debugger."""
-    twin = copy.deepcopy(obj)
-    vars(twin)["_interpreted"] = True
-    return twin
-
-
-def same_state(one: object, other: object) -> bool:
-    """Whether compiled code would behave alike on the two objects."""
-    layout = layout_of(one)
-    if layout != layout_of(other):
-        return False
-    states = unpacked_state(one), unpacked_state(other)
-    for name, kind, _ in layout.fields:
-        left, right = (state[name] for state in states)
-        if kind is np.random.Generator:
-            left, right = (rng.bit_generator.state["state"]["state"] for rng in (left, right))
-        compare = same_state if isinstance(kind, Layout) else _same_values
-        if left is not right and not compare(left, right):
-            return False
-    return True
-
-
-def _same_values(left: Any, right: Any) -> bool:
-    return np.array_equal(left, right, equal_nan=True)
-
-
-def home_of(obj: object) -> Home:
-    if HOME not in vars(obj):
-        Block(obj)
-    home: Home = vars(obj)[HOME]
-    return home
+    return use_python(copy.deepcopy(obj))
 
 
 def native(
@@ -128,7 +157,11 @@ def working_time() -> float:
 
 def bind(obj: object, method: str, *kinds: Kind) -> Callable[..., Any]:
     """`obj.method`, compiled if `obj` is."""
-    if not is_compiled(obj):
+    if reason := obstacle(obj):
+        if is_marked(obj) and RUNS_AS not in vars(obj):
+            if not is_ours(type(obj)) or "replaced" in reason:
+                say_runs_as_python(type(obj).__name__, reason)
+            _open_arrays(obj)
         plain: Callable[..., Any] = getattr(obj, method)
         return plain
     home = home_of(obj)
@@ -136,20 +169,25 @@ def bind(obj: object, method: str, *kinds: Kind) -> Callable[..., Any]:
 
 
 class Bound:
-    """A class attribute that turns into `bind(self, method, *kinds)` when first used."""
+    """A class attribute that turns into `bind(self, method, *kinds)` when first used.
 
-    binds_compiled_code = True
+    `before` is called on the object first, unless it is already in use.
+    """
 
-    def __init__(self, method: str, *kinds: Kind) -> None:
-        self.method, self.kinds = method, kinds
+    def __init__(self, before: Callable[[Any], object], method: str, *kinds: Kind) -> None:
+        self.before, self.method, self.kinds = before, method, kinds
 
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __set_name__(self, owner: Any, name: str) -> None:
         self.name = name
+        owner._bound_names = (*getattr(owner, "_bound_names", ()), name)
 
-    def __get__(self, obj: object, owner: type) -> Callable[..., Any]:
+    def __get__(self, obj: Any, owner: type) -> Callable[..., Any]:
         if obj is None:
             return self  # type: ignore[return-value]
-        vars(obj)[self.name] = call = bind(obj, self.method, *self.kinds)
+        if vars(obj).keys().isdisjoint((HOME, *obj._bound_names)):
+            self.before(obj)
+        call = bind(obj, self.method, *self.kinds)
+        vars(obj)[self.name] = call
         return call
 
 
@@ -160,19 +198,22 @@ class Copies(Generic[State]):
         self.prototype = prototype
         self._live: State | None = None
         self._block: Block | None = None
-        self._words = np.zeros(0, np.int64)
+        self._restorer: list[tuple[Any, Any]] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Copies, (self.prototype,)
 
     def fresh(self) -> State:
         """A copy in the prototype's state. The previous copy must not be used again."""
-        home: Home | None = None if self._live is None else vars(self._live).get(HOME)
-        if self._live is not None and self._block and home and home.block is self._block:
-            self._block.words[:] = self._words
+        home = None if self._live is None else vars(self._live).get(HOME)
+        if self._live is not None and home and home.block is self._block:
+            for target, source in self._restorer:
+                target[...] = source
             return self._live
-        self._live = copy.deepcopy(self.prototype)
-        if is_compiled(self._live):
-            self._block = home_of(self._live).block
-            self._words = self._block.words.copy()
-        return self._live
+        self._live = live = copy.deepcopy(self.prototype)
+        for name in getattr(live, "_bound_names", ())[:1]:
+            getattr(live, name)  # its first use settles how it runs
+        if is_compiled(live):
+            self._block = home_of(live).block
+            self._restorer = self._block.restorer(self._block.image())
+        return live

@@ -2,14 +2,12 @@
 
 import dis
 import itertools
-import linecache
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
 
-from gym_bandits.core.fingerprint import globals_in
+from gym_bandits.core.inspection import source_line, users_functions, users_methods
 from gym_bandits.core.layout import Layout
 
 Place = tuple[FunctionType, int]
@@ -22,9 +20,13 @@ _REMEDIES = {
     "size or a flag, and give every attribute its first value in __init__",
     r"scipy|numpy\.ufunc": "SciPy cannot be called from compiled code: use math, or fill a table "
     "in __init__",
-    r"of type PackedGenerator": "Build that draw from rng.random(), rng.integers(n) or a named "
-    "distribution",
-    r"of type Module\(<module '(?!numpy|math)": "Import the function by its name",
+    r"global generator": "Draw from self.rng",
+    r"^rng\.\w+\(\) cannot": "Of the distributions, only beta, gamma and normal take "
+    "arrays: loop over the arms, and draw for one at a time",
+    r"PackedGenerator": "Build that draw from gym_bandits.weighted_draw(weights, self.rng), "
+    "rng.random(), rng.integers(n) or a named distribution",
+    r"would not notice|cannot replace|<class '(?!numpy)": "To start a base agent afresh, wrap it "
+    "in gym_bandits.Resettable and call reset()",
     r"IMPORT_NAME": "Move the import to the top of the file",
     r"NameError": "Define or import that name",
     r"\bnone\b": "Look for a function that lacks a `return`",
@@ -34,8 +36,9 @@ _REMEDIES = {
 def explain(report: str, entry: FunctionType, layouts: Iterable[Layout]) -> str:
     """Why `entry` did not compile for objects with these layouts."""
     report = re.sub(r"\x1b\[[0-9;]*m", "", report)
-    classes = list(_classes(layouts))
-    functions = _authors_functions(entry, classes)
+    classes = [part.cls for layout in layouts for part in layout.with_parts()]
+    methods = (method for cls in classes for method in users_methods(cls, but=["__init__"]))
+    functions = users_functions([entry, *methods])
     reason = _reason(report)
     place = _reported_place(report, functions)
     remedy = next(
@@ -62,6 +65,8 @@ def _reason(report: str) -> str:
     inner = re.split(r"Intrinsic in function.*?specific error:\s+\w+:", report, flags=re.S)[-1]
     lines = (line.strip() for line in inner.splitlines())
     reason, *rest = [line for line in lines if line and not line.startswith("Failed in")] or [""]
+    if "Resolution failure" in reason and (draw := re.search(r"'(\w+)'\) for \w*PackedGen", inner)):
+        return f"rng.{draw[1]}() cannot take these arguments in compiled code"
     if reason.startswith("No implementation of function") and rest:
         return f"Numba has no {rest[0].removeprefix('>>> ')}"
     return reason.partition(". Raised from")[0].rstrip(".")
@@ -71,31 +76,7 @@ def _shown(place: Place | None) -> str:
     if place is None:
         return " "
     function, line = place
-    file = function.__code__.co_filename
-    source = linecache.getline(file, line).strip()
-    return f"\n  {file}, line {line}, in {function.__name__}{': ' if source else ''}{source}\n"
-
-
-def _classes(layouts: Iterable[Layout]) -> Iterator[type]:
-    for layout in layouts:
-        yield layout.cls
-        yield from _classes(kind for _, kind, _ in layout.fields if isinstance(kind, Layout))
-
-
-def _authors_functions(entry: FunctionType, classes: list[type]) -> list[FunctionType]:
-    """The methods that are not ours, and the plain functions that they call."""
-    members = (vars(base).values() for cls in classes for base in cls.__mro__)
-    waiting: list[Any] = [entry, *itertools.chain.from_iterable(members)]
-    found = []
-    for member in waiting:
-        function = member.fget if isinstance(member, property) else member
-        if not isinstance(function, FunctionType) or function.__name__ == "__init__":
-            continue
-        library = str(function.__module__).partition(".")[0] in ("gym_bandits", "numba", "numpy")
-        if not library and function not in found:
-            found.append(function)
-            waiting += map(function.__globals__.get, globals_in(function.__code__))
-    return found
+    return source_line(function.__code__.co_filename, line, function.__name__)
 
 
 def _reported_place(report: str, functions: list[FunctionType]) -> Place | None:

@@ -6,7 +6,6 @@ what comes from the standard library or from somebody else's installed package, 
 base classes and functions that become part of a compiled class's machine code.
 """
 
-import dis
 import enum
 import hashlib
 import operator
@@ -18,37 +17,26 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.core.inspection import globals_in, names_in
+
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _NUMERICAL = ("numba", "numpy", "scipy")  # compiled code runs Numba's version of these, or none
 _PLAIN = bool | int | float | complex | str | bytes | range | slice | np.generic | None
-_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
+# Our classes call these, but only from Python. They hold caches, which are not code.
+_NEVER_COMPILED = {
+    f"gym_bandits.core.{name}"
+    for name in ("block", "compiling", "copying", "inspection", "ownership", "preparing", "trial")
+} | {"gym_bandits.core.bases.index_promise"}
 _BODY = operator.attrgetter("__code__", "__defaults__", "__kwdefaults__")
 _ABSENT = object()
 
 
-def names_in(code: CodeType) -> Iterator[str]:
-    """The global and attribute names that the code or its inner functions use."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)
-
-
-def globals_in(code: CodeType) -> Iterator[str]:
-    """The global names alone: a script's variable `c` has nothing to do with `self.c`."""
-    high = 0
-    for operation, byte in zip(code.co_code[::2], code.co_code[1::2], strict=True):  # dis is slow
-        if operation == _LOAD_GLOBAL:
-            yield code.co_names[(high | byte) >> 1]
-        high = (high | byte) << 8 if operation == dis.EXTENDED_ARG else 0
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from globals_in(constant)
+def _module_name(value: Any) -> str:
+    return str(value.__name__ if isinstance(value, ModuleType) else value.__module__)
 
 
 def _package(value: Any) -> str:
-    name = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return str(name).partition(".")[0]
+    return _module_name(value).partition(".")[0]
 
 
 class _Walk:
@@ -77,6 +65,8 @@ class _Walk:
         return all(len(namespace) == size for namespace, size in self.sizes)
 
     def is_foreign(self, value: Any) -> bool:
+        if _module_name(value) in _NEVER_COMPILED:
+            return True
         package = _package(value)
         if package in self.own or package == "__main__":
             return False
@@ -105,7 +95,7 @@ class _Walk:
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_names, value.co_varnames, value.co_exceptiontable
             yield from self.describe(value.co_consts)
-        elif isinstance(value, property):
+        elif hasattr(type(value), "fget"):  # a property
             yield from self.describe(value.fget)
         elif isinstance(value, type | FunctionType):
             yield value.__qualname__
@@ -137,8 +127,8 @@ class _Walk:
         for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
             self.mutable |= name != "__class__"
             yield from self.describe(cell.cell_contents)
-        names = sorted(set(names_in(value.__code__)))
-        for name in sorted(set(globals_in(value.__code__))):
+        names = sorted(names_in(value.__code__))
+        for name in globals_in(value.__code__):
             yield from self.follow(value.__globals__, name, names)
 
     def follow(self, namespace: Mapping[str, Any], name: str, names: list[str]) -> Iterator[Any]:

@@ -1,12 +1,14 @@
 """Any object with `act` and `observe`, behind the interface that the simulator drives."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent
-from gym_bandits.core.compiling import is_compiled
+from gym_bandits.core.agent import LEAST_PROPENSITY
+from gym_bandits.core.checks import NoProbabilityError
+from gym_bandits.core.inspection import is_ours
 from gym_bandits.core.specs import keywords
 
 OBSERVATION = np.ones(1, np.float32)
@@ -19,25 +21,28 @@ class Plain:
         self.agent, self.n_arms = agent, n_arms
         self.obs = OBSERVATION.copy()
 
+    def checked_arm(self, arm: Any) -> int:
+        return checks.arm(arm, self.n_arms)
+
     def _checked_choice(self) -> int:
         arm = self.agent.act(self.obs)
-        return arm if type(arm) is int and 0 <= arm < self.n_arms else checks.arm(arm, self.n_arms)
+        return arm if type(arm) is int and 0 <= arm < self.n_arms else self.checked_arm(arm)
 
-    def probability(self, arm: int) -> float:
+    def _propensity_now(self, arm: int) -> float:
         if "weighs" not in vars(self):
             takes_it = "propensity" in keywords(self.agent.observe)[0]
-            self.weighs = takes_it and hasattr(self.agent, "probability")
-        return float(self.agent.probability(arm)) if self.weighs else 0.0
+            # An `Agent` that overrides `observe` may use the propensity there.
+            uses_it = getattr(self.agent, "_weights_rewards", True) or not is_ours(
+                type(self.agent).observe
+            )
+            self.weighs = takes_it and uses_it and hasattr(self.agent, "probability")
+        if self.weighs:
+            with contextlib.suppress(NoProbabilityError):
+                return max(float(self.agent.probability(arm)), LEAST_PROPENSITY)
+        return 0.0
 
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         if propensity:
             self.agent.observe(arm, reward, propensity=min(propensity, 1.0))
         else:
             self.agent.observe(arm, reward)
-
-
-def runs_compiled(agent: object) -> bool:
-    """Whether compiled code may call `next_arm` and `receive` in place of `act` and `observe`."""
-    cls = type(agent)
-    standard = issubclass(cls, Agent) and (cls.act, cls.observe) == (Agent.act, Agent.observe)
-    return standard and is_compiled(agent)

@@ -1,6 +1,6 @@
 """The few operations that have a hand-written compiled twin, in `native.twins`.
 
-The twins check no bounds, so these are for the shared machinery, not for agents.
+The twins check bounds only inside a user's class. They are for the shared machinery.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gym_bandits.core.block import attributes_of, unpack
+from gym_bandits.core.layout import Layout, Objects, kind_of
 
 SFC64_WARM_UP = 18
 WIDTH = 16  # numbers that the vector operations take at once
@@ -43,6 +46,25 @@ def rarely(condition: Any) -> bool:
 def sibling(obj: Packed, words: int) -> Packed:
     """The copy of a packed object that lies so many words further on. Python has only the one."""
     return obj
+
+
+def copy_state(target: Any, source: Any) -> None:
+    """Give a compiled object the numbers and arrays of a copy of it. Generators carry on."""
+    unpack(target)
+    state = vars(target)
+    for name, value in attributes_of(source).items():
+        if isinstance(value, np.ndarray) and value is not state[name]:
+            if state[name].flags.writeable or state[name].flags.owndata:
+                was_open, state[name].flags.writeable = state[name].flags.writeable, True
+                state[name][...] = value
+                state[name].flags.writeable = was_open
+        elif isinstance(value, int | float | np.number | np.bool_):
+            state[name] = value
+        elif isinstance(kind := kind_of(value), Layout):
+            copy_state(state[name], value)
+        elif isinstance(kind, Objects):
+            for pair in zip(state[name], value, strict=True):
+                copy_state(*pair)
 
 
 def count_at_most(values: NDArray[np.float64], start: int, limit: float) -> int:

@@ -9,6 +9,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError, UnsuitableError
+from gym_bandits.core.preparing import prepare
 from gym_bandits.core.registry import AGENTS, locate
 from gym_bandits.core.specs import check_keywords, keywords, parse_spec, write_spec
 
@@ -70,7 +71,7 @@ class Recipe:
         told = {key: value for key, value in declared.items() if key in named and value is not None}
         arguments = {"n_arms": bandit.n_arms, **told, **self.arguments}
         check_keywords(self.name, factory, [*arguments, "seed"])
-        return functools.partial(factory, **arguments)
+        return functools.partial(_prepared, factory, **arguments)
 
     def build(self, bandit: Bandit, seed: int | None) -> Any:
         agent = self.builder(bandit)(seed=seed)
@@ -85,6 +86,11 @@ class Recipe:
                     "n_arms= and reward_range= from the environment."
                 )
         return agent
+
+
+def _prepared(factory: Callable[..., Any], /, **arguments: Any) -> Any:
+    prepare(agent := factory(**arguments))
+    return agent
 
 
 def _agent_factory(factory: Callable[..., Any]) -> Callable[..., Any]:

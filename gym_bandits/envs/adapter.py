@@ -16,7 +16,7 @@ from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, InputError
 from gym_bandits.core.compiling import Copies
 from gym_bandits.core.plain import OBSERVATION
-from gym_bandits.core.playable import playable
+from gym_bandits.core.playable import make_playable
 from gym_bandits.core.registry import BANDITS
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
@@ -42,7 +42,7 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
                 f"This {type(model).__name__} is already built, so {', '.join(arguments)} cannot "
                 "change. Give them to its constructor, or pass the class instead."
             )
-        return copy.deepcopy(playable(type(model).__name__, model))
+        return _playable_copy(type(model).__name__, model)
     if holds_distributions(model):
         model, arguments = Distributions, {**arguments, "arms": model}
     factory = BANDITS.find(model) if isinstance(model, str) else model
@@ -59,7 +59,12 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
             "Bandit's constructor: super().__init__(means, **options)."
         )
     check_keywords(name, factory, arguments)
-    return copy.deepcopy(playable(name, factory(**arguments)))
+    return _playable_copy(name, factory(**arguments))
+
+
+def _playable_copy(name: str, bandit: Bandit) -> Bandit:
+    make_playable(name, bandit)
+    return copy.deepcopy(bandit)
 
 
 def _snapshot(value: Value) -> Value:

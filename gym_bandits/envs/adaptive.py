@@ -37,7 +37,6 @@ class Shadow(Bandit):
     [0.0, 1.0, 1.0]
     """
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(
@@ -76,7 +75,7 @@ class Shadow(Bandit):
         self.zeros[self.pick] += 1
         self.caught += arm == self.pick
         if self.t < self.horizon:  # an agent that plans to the horizon has no move past it
-            self.shadow._take_reward(arm, reward, 0.0)
+            self.shadow._take_reward(arm, reward, self.shadow._propensity_now(arm))
             self.predict()
 
     def _regrets(self) -> tuple[float, float, int]:

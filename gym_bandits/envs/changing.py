@@ -11,7 +11,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import InputError
 from gym_bandits.core.compiling import compiled
-from gym_bandits.core.layout import constant
+from gym_bandits.core.memory import constant
 from gym_bandits.envs.instances import instance_stream
 from gym_bandits.envs.stochastic import Instance, Stochastic
 
@@ -65,7 +65,6 @@ class Piecewise(Changing):
     [1.0, 1.0, 0.0, 0.0]
     """
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(
@@ -133,6 +132,7 @@ class Drifting(Changing):
     Regret: judge by `dynamic_regret`, which compares with each round's best arm on this walk.
     """
 
+    _settles_itself = False
     _draws_alike = True
 
     def __init__(
@@ -165,7 +165,6 @@ class Rotting(Changing):
     [0.2, 0.5]
     """
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(

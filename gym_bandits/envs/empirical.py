@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.compiling import compiled
-from gym_bandits.core.layout import constant
+from gym_bandits.core.memory import constant
 from gym_bandits.core.seeding import below
 from gym_bandits.envs.instances import declare_range, range_of
 from gym_bandits.envs.stochastic import Bernoulli, Stochastic

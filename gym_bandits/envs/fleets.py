@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_bandits.core import trial
 from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.block import home_of
 from gym_bandits.core.checks import Floats, InputError, Ints
-from gym_bandits.core.compiling import Copies, home_of, is_compiled, native
-from gym_bandits.core.layout import Array, aligned_words, kind_of
+from gym_bandits.core.compiling import Copies, interpreted, is_compiled, native
+from gym_bandits.core.layout import kind_of
+from gym_bandits.core.memory import aligned_copies
+from gym_bandits.core.playable import arms_in_turn, pull_arms_in_turn
 from gym_bandits.core.primitives import move, sibling
 
 Flags = NDArray[np.bool_]
@@ -19,7 +23,31 @@ MAX_FLEET_BYTES = 16e9
 
 
 def fleet_of(bandit: Bandit, size: int) -> "PackedFleet | PlainFleet":
-    return PackedFleet(bandit, size) if is_compiled(bandit) else PlainFleet(bandit, size)
+    if not is_compiled(bandit):
+        return PlainFleet(bandit, size)
+    if trial.passes(fleet_of, [bandit], functools.partial(_disagreement, bandit)):
+        return PackedFleet(bandit, size)
+    return PlainFleet(interpreted(bandit), size)
+
+
+def _disagreement(bandit: Bandit) -> str | None:
+    plain, fast, one = interpreted(bandit), PackedFleet(bandit, 1), np.ones(1, np.bool_)
+
+    def play(action: int) -> float:
+        fast.pull(one, np.array([action]), reward := np.zeros(1))
+        return reward.item()
+
+    def begin(seed: int, episode: int) -> None:
+        fast.restart(one, np.array([seed]), np.array([episode]))
+
+    def played() -> object:
+        fast.home.block.restore(fast.rows[0])
+        return fast.twin
+
+    # These calls choose no copy, and only compile.
+    fast.restart(~one, *np.zeros((2, 1), np.int64))
+    fast.pull(~one, np.zeros(1, np.int64), np.zeros(1))
+    return trial.compare(plain, pull_arms_in_turn, arms_in_turn(bandit, begin, play), played)
 
 
 class PlainFleet:
@@ -52,15 +80,15 @@ class PackedFleet:
 
     def __init__(self, bandit: Bandit, size: int) -> None:
         self.prototype = bandit
-        self.home = home_of(copy.deepcopy(bandit))
-        words = self.home.block.words
+        self.twin = copy.deepcopy(bandit)
+        self.home = home_of(self.twin)
+        words = self.home.block.image()
         if size * words.nbytes > MAX_FLEET_BYTES:
             raise InputError(
                 f"{size:,} copies would take {size * words.nbytes / 1e9:,.0f} GB, past the limit "
                 f"of {MAX_FLEET_BYTES / 1e9:.0f}. Ask for fewer environments or arms."
             )
-        self.rows = aligned_words((size + 1) * len(words)).reshape(size + 1, -1)
-        self.rows[:] = words
+        self.rows = aligned_copies(words, size + 1)
         self.kernels: dict[Any, Callable[..., None]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,11 +96,8 @@ class PackedFleet:
 
     def __setstate__(self, state: dict[str, Ints]) -> None:
         self.rows[:] = state["rows"]
-        block = self.home.block
-        for _, layout, start in block.members:
-            for _, kind, word in layout.fields:
-                if isinstance(kind, Array) and kind.shared:  # it now lies at another address
-                    self.rows[:, start + word] = block.words[start + word]
+        for word, address in self.home.block.shared_addresses():
+            self.rows[:, word] = address
 
     def call(self, kernel: Callable[..., None], *arrays: NDArray[Any]) -> None:
         if kernel not in self.kernels:

@@ -31,4 +31,4 @@ def range_of(
 def declare_range(bandit: Bandit, low: float, high: float) -> None:
     """Replace a `Stochastic`'s `support`, where the range depends on the arguments."""
     bandit.reward_range = float(low), float(high)
-    bandit._least_reward, bandit._greatest_reward = max(float(low), -1e150), min(float(high), 1e150)
+    bandit._least_reward, bandit._greatest_reward = checks.finite_range(low, high)

@@ -10,7 +10,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, InputError
 from gym_bandits.core.compiling import compiled
-from gym_bandits.core.layout import constant
+from gym_bandits.core.memory import constant
 from gym_bandits.core.seeding import below
 from gym_bandits.core.specs import check_keywords
 from gym_bandits.envs.instances import instance_stream, range_of
@@ -43,7 +43,6 @@ def adversarial(rewards: Any = None, **arguments: Any) -> Bandit:
 class Table(Bandit):
     """Round t pays `rewards[t, arm]`. Regret is against the best column, in the table's units."""
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(
@@ -75,11 +74,15 @@ class Table(Bandit):
         return float(self.rewards[self.t, arm])
 
     def advance(self, arm: int, reward: float) -> None:
-        self._dynamic_regret += self.round_best[self.t - 1] - reward
-        self._optimal_pulls += reward == self.round_best[self.t - 1]
+        """The next row is the next round's means."""
 
-    def settle(self) -> None:
-        """`advance` keeps the ledger, even for a subclass that extends it."""
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
+        self._dynamic_regret += self.round_best[self.t] - total
+        self._optimal_pulls += total == self.round_best[self.t]
+        super()._count_pulls(arm, pulls, total)
+
+    def _settle_regret(self) -> None:
+        """Each pull is charged as it is counted."""
 
     def _regrets(self) -> tuple[float, float, int]:
         return (
@@ -113,7 +116,6 @@ class Alternating(Bandit):
     bandits.
     """
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(

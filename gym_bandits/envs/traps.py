@@ -33,7 +33,6 @@ class Corrupted(Changing):
     ([0.0, 1.0], 0.0, [0.9, 0.8])
     """
 
-    _settles_itself = True
     _draws_alike = True
 
     def __init__(

@@ -55,7 +55,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         max_episode_steps: int | None = None,
         **arguments: Any,
     ) -> None:
-        self.num_envs = size = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
+        self._num_envs = size = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
         single = BanditEnv(model, **arguments)
         self._given, self._terminates = single._given, single._terminates
         if autoreset_mode is None:
@@ -86,6 +86,10 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         self._finals = np.full((2, size), np.nan)
         # Each action's pulls and total reward, which only rendering needs.
         self._tallies = np.zeros((2, size, self.n_arms if self.render_mode else 0))
+
+    @Fixed
+    def num_envs(self) -> int:
+        return self._num_envs
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
@@ -121,7 +125,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         actions = self._clean_actions(actions)
         if not self._started:
             raise reset_needed(None)
-        playing, rewards = ~self._ended, np.zeros(self.num_envs)
+        playing, rewards = ~self._ended, np.zeros(self._num_envs)
         if not playing.all():
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise reset_needed(self.horizon) if not self._pulls_left.all() else _pull_ended()
@@ -129,7 +133,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         self._fleet.pull(playing, actions, rewards)
         self._pulls_left -= playing
         if self.render_mode:
-            self._tallies[:, np.arange(self.num_envs), actions] += playing, rewards
+            self._tallies[:, np.arange(self._num_envs), actions] += playing, rewards
 
         terminated, truncated = playing & self._terminates, self._pulls_left == 0
         if truncated.any():
@@ -141,7 +145,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         return self._observations.copy(), rewards, terminated, truncated, infos
 
     def _final_infos(self, ended: Flags) -> dict[str, Any]:
-        last = np.empty(self.num_envs, object)
+        last = np.empty(self._num_envs, object)
         last.fill(OBSERVATION.copy())  # an array for each would cost more than the step
         last[~ended] = None
         masks = {"_final_obs": ended.copy(), "_final_info": ended.copy()}
@@ -149,9 +153,9 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
 
     def _clean_actions(self, actions: Any) -> Ints:
         given = np.asarray(actions, None if isinstance(actions, np.ndarray) else object)
-        if given.shape != (self.num_envs,):
+        if given.shape != (self._num_envs,):
             raise InputError(
-                f"Give one arm for each of the {self.num_envs:,} environments, not "
+                f"Give one arm for each of the {self._num_envs:,} environments, not "
                 f"{checks.brief(actions)}, of shape {given.shape}."
             )
         if given.dtype.kind in "iu":
@@ -161,35 +165,35 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         return np.array([checks.arm(action, self.n_arms) for action in given.tolist()])
 
     def _clean_mask(self, options: dict[str, Any] | None) -> Flags:
-        mask = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
-        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+        mask = np.array((options or {}).get("reset_mask", np.ones(self._num_envs, np.bool_)))
+        if mask.dtype != np.bool_ or mask.shape != (self._num_envs,):
             raise InputError(
-                f"reset_mask must hold {self.num_envs:,} booleans, not {checks.brief(mask)}."
+                f"reset_mask must hold {self._num_envs:,} booleans, not {checks.brief(mask)}."
             )
         return mask
 
     def _clean_seeds(self, seed: Any) -> Ints:
         if seed is None:
-            return np.full(self.num_envs, _UNSEEDED)
+            return np.full(self._num_envs, _UNSEEDED)
         if not isinstance(seed, list | tuple | np.ndarray):
             first = checks.integer("seed", seed)
-            if first + self.num_envs < SEED_LIMIT:
-                return first + np.arange(self.num_envs)
-            seed = range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise InputError(f"Give one seed or {self.num_envs:,} of them, not {len(seed):,}.")
+            if first + self._num_envs < SEED_LIMIT:
+                return first + np.arange(self._num_envs)
+            seed = range(first, first + self._num_envs)
+        if len(seed) != self._num_envs:
+            raise InputError(f"Give one seed or {self._num_envs:,} of them, not {len(seed):,}.")
         return np.array([_UNSEEDED if each is None else clean_seed(each) for each in seed])
 
     def _arms(self) -> tuple[Floats, Ints]:
         """Each action's mean, and the arm behind it."""
-        shape = self.num_envs, self.n_arms
+        shape = self._num_envs, self.n_arms
         means, orders = np.empty(shape), np.empty(shape, np.int64)
         self._fleet.note_arms(means, orders)
         return np.take_along_axis(means, orders, axis=1), orders
 
     def _regrets(self) -> Floats:
-        regrets = np.empty((2, self.num_envs))
-        self._fleet.note_regrets(np.ones(self.num_envs, np.bool_), regrets)
+        regrets = np.empty((2, self._num_envs))
+        self._fleet.note_regrets(np.ones(self._num_envs, np.bool_), regrets)
         return regrets
 
     @Fixed

@@ -11,7 +11,8 @@ from gym_bandits.core.compiling import interpreted
 
 
 def chance_of_arm_0(agent, s0, f0, s1, f1):
-    agent.t, agent.counts[:], agent.successes[:] = s0 + f0 + s1 + f1, (s0 + f0, s1 + f1), (s0, s1)
+    vars(agent)["t"] = s0 + f0 + s1 + f1
+    agent.counts[:], agent.successes[:] = (s0 + f0, s1 + f1), (s0, s1)
     return agent.probability(0)
 
 

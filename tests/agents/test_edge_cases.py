@@ -58,7 +58,12 @@ def test_takes_any_feedback_up_to_its_horizon_and_past_it(name, n_arms, horizon)
     for _ in range(rounds):
         assert all(0 <= agent.act() < n_arms for _ in range(rng.integers(3)))
         propensity = [None, None, None, 1e-100][rng.integers(4)]
-        agent.observe(rng.integers(n_arms), rng.choice([0, 1, rng.random()]), propensity)
+        feedback = rng.integers(n_arms), rng.choice([0, 1, rng.random()])
+        try:
+            agent.observe(*feedback, propensity)
+        except InputError as error:
+            assert "cannot tell which pull" in str(error) and propensity is None
+            agent.observe(*feedback, 0.5)
     if hasattr(agent, "probabilities"):
         assert agent.probabilities.sum() == pytest.approx(1)
     assert 0 <= agent.act() < n_arms

@@ -71,6 +71,7 @@ def test_no_mixture_has_a_smaller_ratio(state):
 
 def test_it_draws_from_its_mixture_and_shares_it_among_like_arms():
     agent = trained([(2, 1), (70, 30), (2, 1), (0, 3)])
+    vars(agent)["t"] = int(agent.counts.sum())
     shares = agent.probabilities
     assert shares[0] == shares[2] > 0
     assert shares.sum() == pytest.approx(1)

@@ -223,8 +223,6 @@ class Falls(IndexAgent):
 
 
 class ReadsOtherArms(IndexAgent):
-    """Its index does grow with log_t, so only playing shows the fault."""
-
     grows_with = ("t",)
 
     def index(self, arm, log_t):
@@ -285,12 +283,12 @@ class KeepsAList(Agent):
     ("agent", "check", "advice"),
     [
         (Falls, "grows_with", "Remove 't'"),
-        (ReadsOtherArms, "grows_with", "the lazy search chose"),
+        (ReadsOtherArms, "grows_with", "depends on more than log_t"),
         (LikesCounts, "grows_with", "Remove '1/count'"),
         (OnlyBounded, "reward families", "leave 'gaussian' out"),
         (DrawsEarly, "__init__", "first call of choose"),
         (OutOfRange, "valid arms", "self.means[self.t // 100]"),
-        (Wraps, "agreement", "wrap at 2**63"),
+        (Wraps, "agreement", "passes 2**63"),
         (KeepsAList, "compiling", "self.history.append"),
     ],
 )

@@ -60,7 +60,8 @@ class Reckless(UCB1):
         return min(sure * self.stretch, limit) if sure > 1 else 1
 
 
-def test_a_leap_made_too_long_is_caught():
+def test_a_leap_made_too_long_is_caught(monkeypatch):
+    monkeypatch.setattr("gym_bandits.bench.leaps.leap_obstacle", lambda agent: None)
     reckless = sample((Reckless, {"stretch": 300}), "apart", True)
     assert smallest_p_value(sample("ucb1", "apart", False), reckless) < 1e-4
 

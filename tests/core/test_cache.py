@@ -92,7 +92,7 @@ def test_a_folder_that_cannot_be_written_is_done_without(project):
 def test_two_processes_may_compile_at_once_and_damage_is_repaired(project):
     assert [answer(process) for process in [project.start(), project.start()]] == [1111, 1111]
     for pattern in ("*.nbc", "*.nbi"):
-        (file,) = project.cache.rglob(pattern)
+        file = max(project.cache.rglob(pattern), key=lambda file: file.name)
         half = file.stat().st_size // 2
         os.truncate(file, half)
         assert project.run() == 1111

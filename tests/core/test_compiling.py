@@ -8,7 +8,7 @@ import pytest
 from gym_bandits import Agent, InputError, compiled
 from gym_bandits.agents import UCB1
 from gym_bandits.core.compiling import Copies, bind, is_compiled
-from gym_bandits.core.layout import constant
+from gym_bandits.core.memory import constant
 
 
 @compiled
@@ -90,9 +90,12 @@ def test_a_part_that_did_not_opt_in_keeps_the_whole_in_python():
     assert bind(holder, "work", int)(0) == 1
 
 
-def test_one_array_under_two_names_is_refused():
+def test_one_array_may_have_two_names_but_one_object_may_not():
     holder = Holder(Doubler())
     holder.alias = holder.grid
+    bind(holder, "work", int)(0)
+    assert holder.alias[1, 0] == 50
+    holder.other = holder.part
     with pytest.raises(InputError, match="one object"):
         bind(holder, "work", int)
 

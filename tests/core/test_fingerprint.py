@@ -4,7 +4,8 @@ import types
 import pytest
 
 from gym_bandits.core import fingerprint as module
-from gym_bandits.core.fingerprint import fingerprint, globals_in
+from gym_bandits.core.fingerprint import fingerprint
+from gym_bandits.core.inspection import globals_in
 
 SOURCE = """
 import collections, enum
@@ -131,4 +132,4 @@ def test_an_upgraded_package_shows_in_a_compiled_class_that_builds_on_it(edit, m
 def test_globals_are_found_past_the_first_256_names():
     names = [f"name_{number}" for number in range(300)]
     code = load(f"def many(self): return {', '.join(names)}, self.other")["many"].__code__
-    assert list(globals_in(code)) == names
+    assert list(globals_in(code)) == sorted(names)

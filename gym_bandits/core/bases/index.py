@@ -1,27 +1,24 @@
 """Agents that pull the arm with the largest index."""
 
 from math import inf, log
-from typing import Any, ClassVar, NamedTuple, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import RANGES, Agent, Setting
+from gym_bandits.core.agent import RANGES, Agent, Setting, derived
+from gym_bandits.core.bases.index_promise import Arm as Arm
+from gym_bandits.core.bases.index_promise import breach_of, reads_of_index, say_ignored
+from gym_bandits.core.block import unpack
 from gym_bandits.core.checks import Floats
+from gym_bandits.core.compiling import watched_setattr
+from gym_bandits.core.inspection import is_ours
+from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.primitives import WIDTH, rarely
 from gym_bandits.core.shortcuts.argmax import argmax
 from gym_bandits.core.shortcuts.opening import Opening
 from gym_bandits.core.shortcuts.pace import Pace
 from gym_bandits.core.shortcuts.ranking import Ranking
-
-
-class Arm(NamedTuple):
-    """What an index knows about one arm."""
-
-    number: int
-    count: float  # type: ignore[assignment]
-    mean: float
-    variance: float  # of its rewards, dividing by `count`
 
 
 class IndexAgent(Agent):
@@ -34,7 +31,8 @@ class IndexAgent(Agent):
       mean and variance, and that arms alike in these have one index. Few indices are then computed.
     - All three promise that it ignores the variance too. Whole stretches then need no index.
 
-    A subclass does not inherit the promise, since it may have changed the formula.
+    A subclass does not inherit the promise, since it may have changed the formula. A promise is
+    checked before it is used, and ignored if it is false.
     """
 
     families: ClassVar[tuple[str, ...]] = ("bernoulli", "gaussian")
@@ -44,8 +42,9 @@ class IndexAgent(Agent):
     _scans_well: ClassVar[bool] = True  # the index is plain arithmetic, and arms take turns
     _index_is_costly: ClassVar[bool] = False  # worth an extra evaluation to skip many later ones
     # Derived from `grows_with`.
-    _is_lazy: ClassVar[bool] = False
-    _is_monotone: ClassVar[bool] = False
+    _is_lazy: bool = False
+    _is_monotone: bool = False
+    _keeps_counts: ClassVar[bool] = True  # nothing but `_count_pulls` changes the statistics
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -55,14 +54,15 @@ class IndexAgent(Agent):
             checks.one_of("grows_with", name, ("t", "mean", "1/count"))
         cls._is_lazy, cls._is_monotone = "t" in cls.grows_with, len(set(cls.grows_with)) == 3
         cls._scans_well = cls._scans_well and not cls._index_is_costly
+        cls._keeps_counts = cls.learn is Agent.learn and cls.choose is IndexAgent.choose
+        if cls._is_lazy and cls.__setattr__ is object.__setattr__:
+            cls.__setattr__ = watched_setattr  # type: ignore[method-assign]
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
         self._unplayed_index = inf
         self._lowest_mean = RANGES[self.family][0]
-        self._squares_origin = (
-            0.0  # squares are taken about this, so that a large offset costs no digits
-        )
+        self._squares_origin = 0.0  # so that a large offset in the rewards costs no digits
         self._squared_deviations = np.zeros(self.n_arms)
         self._opening_round = Opening(self.n_arms)
         self._lazy_ranking = Ranking(self.n_arms)
@@ -72,13 +72,31 @@ class IndexAgent(Agent):
         """The index of an arm that has been pulled, when t rewards have been observed."""
         raise NotImplementedError
 
-    @property
+    @derived
     def indices(self) -> Floats:
         log_t = log(max(self.t, 1))
         return np.array([self._index_of(arm, log_t) for arm in range(self.n_arms)])
 
     def choose(self) -> int:
         return self._top_index_arm()
+
+    def _check_promises(self) -> None:
+        if self._is_lazy and (breach := breach_of(self)):
+            say_ignored(type(self).__name__, breach)
+            self._is_lazy, self._is_monotone = breach.promise != "t", False
+            self._scan_switch.log_t = log(max(self.t, 1))
+
+    @classmethod
+    def _index_reads(cls, name: str) -> bool:
+        return name in cls.index.__code__.co_names or name in (u.name for u in reads_of_index(cls))
+
+    def _vet_assignment(self, name: str, value: Any) -> Any:
+        value = vet_assignment(self, name, value)
+        if self._is_lazy and "_lazy_ranking" in vars(self) and self._index_reads(name):
+            self._lazy_ranking.forget()
+            if not is_ours(type(self)):
+                unpack(self)  # and so its promise is checked again
+        return value
 
     def _is_branch_free(self) -> bool:
         return not self._is_lazy or (self._scans_well and self.n_arms <= WIDTH)
@@ -98,7 +116,7 @@ class IndexAgent(Agent):
         return argmax(self._scanned_index, self.n_arms, self._scan_switch.log_t, self.rng)
 
     def _scanned_index(self, arm: int, log_t: float) -> float:
-        if not self._has_opening:
+        if not (self._has_opening and self._keeps_counts):
             return self._index_of(arm, log_t)
         return self._index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
 
@@ -112,6 +130,8 @@ class IndexAgent(Agent):
         if not self._is_monotone:
             if self.t == 1 and self._lowest_mean < 0:
                 self._squares_origin = total
+            if not self._keeps_counts and self.counts[arm] == 1:  # a subclass may have restarted it
+                self._squared_deviations[arm] = 0.0
             self._squared_deviations[arm] += (total - self._squares_origin) ** 2
         if not self._is_lazy:
             self._scan_switch.log_t = log(self.t)

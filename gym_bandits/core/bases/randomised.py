@@ -9,22 +9,8 @@ from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.primitives import WIDTH
 
-LEAST_PROPENSITY = 1e-100  # the least that `observe` accepts
 
-
-class RandomisedAgent(Agent):
-    """A subclass writes `probability`, and a `choose` that agrees with it."""
-
-    @property
-    def probabilities(self) -> Floats:
-        return np.array([self.probability(arm) for arm in range(self.n_arms)])
-
-    def propensity(self, arm: int) -> float:
-        # Logged feedback may name an arm whose probability has underflowed.
-        return max(super().propensity(arm), LEAST_PROPENSITY)
-
-
-class DistributionAgent(RandomisedAgent):
+class DistributionAgent(Agent):
     """For rules that move every probability in every round. `learn` rewrites `chances`."""
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.compiling import native
-from gym_bandits.core.layout import Array, constant
+from gym_bandits.core.layout import Array
+from gym_bandits.core.memory import constant
 
 FLOATS = Array(np.dtype(np.float64), 1)
 SHORTS = Array(np.dtype(np.int16), 2)

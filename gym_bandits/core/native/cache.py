@@ -22,16 +22,17 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from gym_bandits.core.checks import InputError
 from gym_bandits.core.diagnosis import explain
 from gym_bandits.core.fingerprint import fingerprint
+from gym_bandits.core.inspection import is_ours
 from gym_bandits.core.layout import Kind, Layout
 from gym_bandits.core.native.assignments import refuse_narrowing
 from gym_bandits.core.native.functions import link, options, rebuild
 from gym_bandits.core.native.objects import numba_type, version_of
 
 _PACKAGE = Path(__file__).parents[2]
+_PACKING = ("block", "layout", "primitives")
 _MACHINERY = hashlib.sha256(
     b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    + (_PACKAGE / "core" / "layout.py").read_bytes()
-    + (_PACKAGE / "core" / "primitives.py").read_bytes()
+    + b"".join((_PACKAGE / "core" / f"{name}.py").read_bytes() for name in _PACKING)
     + f"{numba.__version__} {np.__version__}".encode()
     + f"{numba.config.BOUNDSCHECK} {binding.get_host_cpu_features().flatten()}".encode()
 ).hexdigest()
@@ -58,12 +59,15 @@ def _build(
     subject = " on ".join(layout.cls.__name__ for layout in layouts[:2])  # an agent on a bandit
     folder = os.environ.get("GYM_BANDITS_CACHE") or platformdirs.user_cache_dir("gym_bandits")
     stub = Path(folder, f"{version}.py").absolute()
-    twin = rebuild(function, layouts[0].cls if layouts else None, version)
-    link(twin)
+    signature = tuple(map(numba_type, kinds))
+    # A method is as its object is. A loop over several objects checks each arm by itself.
+    checked = bool(layouts) and signature[0].checked and hasattr(layouts[0].cls, function.__name__)
+    twin = rebuild(function, checked, layouts[0].cls if layouts else None, version)
+    link(twin, checked or not is_ours(function))
     if not os.access(stub, os.F_OK):
         named = subject if len(layouts) > 1 else f"{subject}.{function.__name__}"
         logging.getLogger("gym_bandits").info("Compiling %s", named)
-    settings, signature = {"nogil": nogil, **options(function)}, tuple(map(numba_type, kinds))
+    settings = {"nogil": nogil, **options(function, checked)}
     try:
         try:
             dispatcher = _through_disk(twin, settings, signature, stub)

@@ -9,6 +9,7 @@ from numba.extending import intrinsic, overload
 
 from gym_bandits.core import primitives
 from gym_bandits.core.native.generator import reseed
+from gym_bandits.core.native.resetting import copy_state
 from gym_bandits.core.primitives import WIDTH
 
 BIT, MASK, WORD, DOUBLE = ir.IntType(1), ir.IntType(WIDTH), ir.IntType(64), ir.DoubleType()
@@ -37,17 +38,25 @@ def _count(builder: Any, flags: Any) -> Any:
 
 
 def _doubles_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [start]), DOUBLES.as_pointer())
+    cell = _stretch(context, builder, kind, array, start, WORD(WIDTH))
+    return builder.bitcast(cell, DOUBLES.as_pointer())
+
+
+def _stretch(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
+    """The address of `count` items from `start` on."""
+    array = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (start, count, builder.add(start, count)):
+            cgutils.do_boundscheck(context, builder, end, builder.add(array.nitems, WORD(1)))
+    return builder.gep(array.data, [start])
 
 
 @intrinsic
 def _move(typing_context: Any, source: Any, start: Any, target: Any, to: Any, count: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> None:
-        origin = context.make_array(source)(context, builder, args[0])
-        goal = context.make_array(target)(context, builder, args[2])
-        ends = builder.gep(goal.data, [args[3]]), builder.gep(origin.data, [args[1]])
-        cgutils.raw_memmove(builder, *ends, args[4], origin.itemsize)
+        origin = _stretch(context, builder, source, args[0], args[1], args[4])
+        goal = _stretch(context, builder, target, args[2], args[3], args[4])
+        cgutils.raw_memmove(builder, goal, origin, args[4], WORD(source.dtype.bitwidth // 8))
 
     return types.none(source, types.int64, target, types.int64, types.int64), lower
 
@@ -160,6 +169,7 @@ def _nth_bit(typing_context: Any, mask: Any, n: Any) -> Any:
 
 TWINS: dict[Any, Any] = {
     primitives.add_after: _add_after,
+    primitives.copy_state: copy_state,
     primitives.count_at_most: _count_at_most,
     primitives.move: _move,
     primitives.nth_bit: _nth_bit,

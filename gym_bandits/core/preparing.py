@@ -1,0 +1,187 @@
+"""Making an agent ready to play: checking it, and giving its base agents their own streams."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.checks import InputError
+from gym_bandits.core.compiling import interpreted, is_compiled
+from gym_bandits.core.copying import reachable
+from gym_bandits.core.inspection import globals_in, is_ours, users_functions, users_methods, uses_in
+from gym_bandits.core.ownership import check_names, check_sizes
+from gym_bandits.core.pending import PendingPulls
+from gym_bandits.core.trial import failure_of, quietly, try_out
+
+STATISTICS = ("counts", "sums", "means")
+_counting_once: set[object] = set()  # the code of the `learn` methods that are known to
+
+
+def is_agent(value: object) -> bool:
+    """Whether it is an instance of `Agent`, which this module lies below."""
+    return hasattr(type(value), "_begin_base")
+
+
+def base_agents(holder: object) -> list[Any]:
+    """The agents in its attributes, lists and parts, but not those inside them."""
+    found = {id(value): value for _, _, value in reachable(holder, is_agent) if is_agent(value)}
+    return [agent for agent in found.values() if agent is not holder]
+
+
+def prepare(agent: Any) -> None:
+    """Safe to repeat. It takes any object with `act` and `observe`."""
+    cls = type(agent)
+    if not is_agent(agent):
+        if not is_ours(cls):
+            _part_streams(agent)
+    elif not is_ours(cls):
+        if not hasattr(agent, "_base_agents"):
+            raise InputError(f"{cls.__name__}.__init__ must call super().__init__(n_arms, ...).")
+        check_names(cls)
+        remedy = (
+            "Pass the number of arms to super().__init__, and give your own array another name."
+        )
+        check_sizes(agent, agent._valid_feedback[0], STATISTICS, remedy)
+        _adopt_base_agents(agent)
+        _check_counted_once(agent)
+        agent._check_promises()
+    elif agent.t == 0 and any(getattr(agent, name).any() for name in STATISTICS):
+        raise InputError(
+            f"{cls.__name__} would not notice a change to its counts, sums or means. "
+            "To start it from data, call observe(arm, reward) for each reward."
+        )
+
+
+def prepare_for_calls(agent: Any) -> None:
+    """Prepare an agent for `act` and `observe`, between which rewards may come late."""
+    prepare(agent)
+    if agent._weights_rewards and not hasattr(agent, "_pending_pulls"):
+        agent._pending_pulls = PendingPulls(agent.n_arms)
+
+
+def before_first_call(agent: Any) -> None:
+    prepare_for_calls(agent)
+    try_out(agent, _play_made_up_rewards)
+    if not is_compiled(agent) and _may_build_agents(agent):
+        agent._reward_from_caller = functools.partial(_observe_and_adopt, agent)
+
+
+def _may_build_agents(agent: Any) -> bool:
+    """Whether it may build base agents as it plays, as one that restarts them does."""
+    methods = users_methods(type(agent), but=["__init__"])
+    named = (f.__globals__.get(name) for f in methods for name in globals_in(f.__code__))
+    assigned = (getattr(agent, use.name, None) for use in uses_in(methods) if use.assigns)
+    return any(hasattr(value, "_begin_base") for value in (*named, *assigned))
+
+
+def _observe_and_adopt(agent: Any, arm: int, reward: float, propensity: float) -> None:
+    _adopt_base_agents(agent)
+    type(agent)._reward_from_caller(agent, arm, reward, propensity)
+    _adopt_base_agents(agent)
+
+
+def trial_failure(agent: Any) -> str | None:
+    """Why a compiled agent fails the trial that comes before its first call, if it does."""
+    prepare_for_calls(agent)
+    with quietly():
+        return failure_of(agent, _play_made_up_rewards)
+
+
+def _adopt_base_agents(agent: Any) -> None:
+    known, agent._base_agents = agent._base_agents, ()
+    bases = base_agents(agent)
+    if bases and not known:
+        _check_calls(agent)
+    for base in bases:
+        if not any(base is other for other in known):
+            _adopt(agent, base)
+    agent._base_agents = tuple(bases)
+
+
+def _adopt(agent: Any, base: Any) -> None:
+    if any(inner is agent for inner in base_agents(base)):
+        raise InputError(
+            f"{type(agent).__name__} and its base agent {type(base).__name__} hold each other. "
+            "Pass the base agent the values that it needs instead."
+        )
+    # `learn` gets rescaled rewards, and it is those that it passes on.
+    passes_on_rescaled = agent._rescales_rewards and is_ours(type(agent).observe)
+    _prepare_base(base, agent.reward_range if passes_on_rescaled else None)
+    base._begin_base(agent._stream_seed, agent._base_agents_seen)
+    agent._base_agents_seen += 1
+
+
+def _prepare_base(base: Any, rescaled_range: tuple[float, float] | None) -> None:
+    prepare_for_calls(base)
+    if base.reward_range == rescaled_range:
+        base._set_reward_range(0.0, 1.0)
+        for inner in base._base_agents:
+            _prepare_base(inner, rescaled_range)
+
+
+def _part_streams(holder: object) -> None:
+    """Agents that a plain class built from one seed would all draw the same numbers."""
+    bases, seeds = base_agents(holder), set()
+    if bases:
+        _check_calls(holder)
+    for place, base in enumerate(bases):
+        if base._stream_seed in seeds and base.t == 0:
+            prepare(base)
+            base._begin_base(base._stream_seed, place)
+        seeds.add(base._stream_seed)
+
+
+def _check_calls(holder: object) -> None:
+    """Refuse `base.learn(...)`, which would skip the base agent's own statistics."""
+    others = (value for _, _, value in reachable(holder, is_agent) if not is_agent(value))
+    for use in uses_in(users_methods(type(holder))):
+        if use.name == "learn" and not (use.on_self or use.assigns):
+            if any(hasattr(type(value), "learn") for value in others):
+                return  # it may be that object's
+            raise InputError(
+                f"{type(holder).__name__} calls learn() on a base agent, whose counts and means "
+                f"would then stay at 0.{use.place}"
+                "Call its act() and observe(arm, reward), not its choose() and learn()."
+            )
+
+
+def _check_counted_once(agent: Any) -> None:
+    """An author may take `self.counts` or `self.t` for their own, and add to it once more."""
+    uses = uses_in(users_functions([type(agent).learn]))
+    use = next(
+        (u for u in uses if u.on_self and (u.name == "counts" or u[:2] == ("t", True))), None
+    )
+    if use and use.code not in _counting_once:
+        name = None
+        with contextlib.suppress(Exception), quietly():  # its real run will report any fault
+            twin = interpreted(agent)
+            t, count = twin.t, twin.counts[0]
+            twin._take_reward(0, float(np.clip(1, *twin.reward_range)), 0.5)
+            name = "counts" if twin.counts[0] == count + 2 else "t" if twin.t == t + 2 else None
+        if name:
+            place = next(use.place for use in uses if use.name == name)
+            raise InputError(
+                f"{type(agent).__name__} counts each reward twice: the base class has already "
+                f"added it to self.{name}.{place}Remove that line, or use another name."
+            )
+        _counting_once.add(use.code)
+
+
+def _play_made_up_rewards(agent: Any) -> Iterator[int]:
+    act, observe = agent._bound_act, agent._bound_observe
+    (low, high), rng = agent.reward_range, np.random.default_rng(0)
+    left = agent.horizon - agent.t if agent.horizon else np.inf
+
+    def rounds() -> Iterator[int]:
+        for t, coin in enumerate(iter(rng.random, None)):
+            if t >= left:
+                return
+            arm = act()
+            wins = coin < (0.3 + 0.618 * arm) % 1
+            reward = (high if wins else low) if high - low < np.inf else wins + 1 + t % 2
+            observe(arm, float(min(max(reward, low), high)), 0.0)
+            yield arm
+
+    return rounds()
