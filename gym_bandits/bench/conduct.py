@@ -155,8 +155,8 @@ def position_bias(candidate: Candidate) -> str:
                 f"With {trials[0]}, no arm is better than another, yet they got "
                 f"{', '.join(f'{share:.0%}' for share in mean)} of the pulls. Its regret would "
                 "depend on the order in which arms are listed. Let every arm be drawn, and break "
-                "ties at random: argmax takes the first, so take best[rng.integers(len(best))] "
-                "with best = np.flatnonzero(x == x.max()). If it must stay deterministic, compare "
+                "ties at random: np.argmax takes the first, so use gym_bandits.random_argmax(x, "
+                "rng). If it must stay deterministic, compare "
                 "it only on environments with shuffle=True."
             )
     if len(openings) == 1:

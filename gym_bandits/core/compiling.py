@@ -21,6 +21,7 @@ from gym_bandits.core.memory import Constant
 Class = TypeVar("Class", bound=type)
 State = TypeVar("State")
 RUNS_AS = "_runs_as"  # an attribute that, once that is settled, holds "python" or "compiled"
+_DATA = (int, float, str, np.ndarray)
 _loading = threading.local()
 
 
@@ -61,9 +62,9 @@ def _read(self: object, name: str) -> Any:
 
 def watched_setattr(self: Any, name: str, value: Any) -> None:
     """Assign in the block if there is one. The object may vet what a user's code assigns."""
-    from_outside = not sys._getframe(1).f_globals.get("__name__", "").startswith("gym_bandits.")
-    if from_outside and hasattr(type(self), "_vet_assignment"):
-        value = self._vet_assignment(name, value)
+    if name[0] != "_" and hasattr(type(self), "_vet_assignment"):
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        value = value if caller.startswith("gym_bandits.") else self._vet_assignment(name, value)
     if home := vars(self).get(HOME):
         kind = kind_of(value)
         is_size = name in ("n_arms", "horizon")
@@ -75,7 +76,8 @@ def watched_setattr(self: Any, name: str, value: Any) -> None:
 
 def _parts(obj: object) -> Iterator[tuple[str, object]]:
     """The attributes, and the items of lists, that compiled code would call."""
-    for name, value in sorted(vars(obj).items(), key=lambda item: item[0][0] == "_"):
+    objects = [item for item in vars(obj).items() if not isinstance(item[1], _DATA)]
+    for name, value in sorted(objects, key=lambda item: item[0][0] == "_"):
         listed = type(value) in (list, tuple) and any(hasattr(v, "_compiled") for v in value[:100])
         for item in value if listed else [value]:
             if listed or hasattr(type(item), "_compiled") or hasattr(type(item), "observe"):
@@ -87,6 +89,8 @@ def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
     cls = type(obj)
     if not is_marked(obj):
         return f"{cls.__name__} is not marked @compiled"
+    if HOME in vars(obj):  # any change that matters here would have unpacked it
+        return None
     if vars(obj).get(RUNS_AS) == "python":
         return f"{cls.__name__} runs as Python"
     if id(obj) in holders:

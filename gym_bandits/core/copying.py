@@ -30,7 +30,7 @@ def reachable(
         for key, value in _entries(owner):
             if not isinstance(value, _LEAVES):
                 yield owner, key, value
-                if id(value) not in seen and not stop(value):
+                if id(value) not in seen and type(value) is not np.ndarray and not stop(value):
                     seen.add(id(value))
                     owners.append(value)
 

@@ -1,7 +1,7 @@
 """Which attributes a user's code may assign, and which belong to the classes that it extends."""
 
 import functools
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from gym_bandits.core.inspection import (
     users_methods,
     uses_in,
 )
+from gym_bandits.core.layout import HOME
 from gym_bandits.core.specs import keywords
 
 
@@ -28,12 +29,13 @@ def _internal_names(base: type) -> frozenset[str]:
     return frozenset(name for name in names if name[0] == "_" and name[1] != "_")
 
 
-@functools.cache
-def _fixed_parameters(base: type) -> frozenset[str]:
-    """Those of a built-in agent that it derives other values from."""
+@functools.lru_cache(1024)
+def _fixed_parameters(cls: type) -> frozenset[str]:
+    """Those of the built-in agent that it extends, and from which that works out other values."""
+    base: Any = built_in_base(cls)
     if not hasattr(base, "_adjustable"):
         return frozenset()
-    root = [cls for cls in base.__mro__ if is_ours(cls) and "_adjustable" in vars(cls)][-1]
+    root = [each for each in base.__mro__ if "_adjustable" in vars(each)][-1]
     return frozenset(keywords(base)[0].keys() - keywords(root)[0].keys() - set(base._adjustable))
 
 
@@ -47,26 +49,22 @@ def _fixed(cls: type, name: str, place: str = " ") -> InputError:
 
 def vet_assignment(obj: Any, name: str, value: Any) -> Any:
     """The value to store when code outside this library assigns an attribute."""
-    cls, old = type(obj), getattr(obj, "__dict__", {})
-    if name in getattr(cls, "_adjustable", ()) and is_ours(cls):
+    cls = type(obj)
+    if not (is_ours(cls) or name in _fixed_parameters(cls)):
+        return value
+    if name in getattr(cls, "_adjustable", ()):
         return checks.number(name, value, 0)
-    guarded = is_ours(cls) or name in _fixed_parameters(built_in_base(cls))
-    is_set = name in old or name in getattr(old.get("_home"), "cells", ())
-    if guarded and is_set and not hasattr(cls, name):
+    is_set = name in vars(obj) or name in getattr(vars(obj).get(HOME), "cells", ())
+    if is_set and not hasattr(cls, name):
         if callable(value) or not np.array_equal(getattr(obj, name), value):
             raise _fixed(cls, name)
         return getattr(obj, name)
     return value
 
 
+@functools.lru_cache(1024)
 def check_names(cls: type) -> None:
     """Refuse a user's class that would change, by accident, what its base classes rely on."""
-    if not is_ours(cls):
-        _check_names(cls, tuple(method.__code__ for method in users_methods(cls)))
-
-
-@functools.lru_cache(1024)
-def _check_names(cls: type, version: tuple[CodeType, ...]) -> None:
     base = built_in_base(cls)
     clashes = [
         (name, definition_of(member))
@@ -78,7 +76,7 @@ def _check_names(cls: type, version: tuple[CodeType, ...]) -> None:
         if name in _internal_names(base):
             raise InputError(f"{base.__name__} uses {name} itself.{place}Give yours another name.")
     for use in uses_in(users_methods(cls, but=["__init__"])):
-        if use.assigns and use.on_self and use.name in {"n_arms", *_fixed_parameters(base)}:
+        if use.assigns and use.on_self and use.name in {"n_arms", *_fixed_parameters(cls)}:
             raise _fixed(cls, use.name, use.place)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gym_bandits.core.pending import PendingPulls
 from gym_bandits.core.trial import failure_of, quietly, try_out
 
 STATISTICS = ("counts", "sums", "means")
-_counting_once: set[object] = set()  # the code of the `learn` methods that are known to
+_counting_once: WeakSet[type] = WeakSet()  # the classes that have been seen to
 
 
 def is_agent(value: object) -> bool:
@@ -63,6 +64,8 @@ def prepare_for_calls(agent: Any) -> None:
 
 def before_first_call(agent: Any) -> None:
     prepare_for_calls(agent)
+    if is_ours(type(agent)):
+        return
     try_out(agent, _play_made_up_rewards)
     if not is_compiled(agent) and _may_build_agents(agent):
         agent._reward_from_caller = functools.partial(_observe_and_adopt, agent)
@@ -70,10 +73,17 @@ def before_first_call(agent: Any) -> None:
 
 def _may_build_agents(agent: Any) -> bool:
     """Whether it may build base agents as it plays, as one that restarts them does."""
-    methods = users_methods(type(agent), but=["__init__"])
+    names_a_class, assigned = _play_habits(type(agent))
+    return names_a_class or any(is_agent(vars(agent).get(name)) for name in assigned)
+
+
+@functools.lru_cache(1024)
+def _play_habits(cls: type) -> tuple[bool, set[str]]:
+    """Whether its methods other than `__init__` name an agent's class, and what they assign."""
+    methods = users_methods(cls, but=["__init__"])
     named = (f.__globals__.get(name) for f in methods for name in globals_in(f.__code__))
-    assigned = (getattr(agent, use.name, None) for use in uses_in(methods) if use.assigns)
-    return any(hasattr(value, "_begin_base") for value in (*named, *assigned))
+    assigned = {use.name for use in uses_in(methods) if use.assigns}
+    return any(hasattr(value, "_begin_base") for value in named), assigned
 
 
 def _observe_and_adopt(agent: Any, arm: int, reward: float, propensity: float) -> None:
@@ -149,11 +159,13 @@ def _check_calls(holder: object) -> None:
 
 def _check_counted_once(agent: Any) -> None:
     """An author may take `self.counts` or `self.t` for their own, and add to it once more."""
+    if type(agent) in _counting_once:
+        return
     uses = uses_in(users_functions([type(agent).learn]))
     use = next(
         (u for u in uses if u.on_self and (u.name == "counts" or u[:2] == ("t", True))), None
     )
-    if use and use.code not in _counting_once:
+    if use:
         name = None
         with contextlib.suppress(Exception), quietly():  # its real run will report any fault
             twin = interpreted(agent)
@@ -166,7 +178,7 @@ def _check_counted_once(agent: Any) -> None:
                 f"{type(agent).__name__} counts each reward twice: the base class has already "
                 f"added it to self.{name}.{place}Remove that line, or use another name."
             )
-        _counting_once.add(use.code)
+    _counting_once.add(type(agent))
 
 
 def _play_made_up_rewards(agent: Any) -> Iterator[int]:
