@@ -5,89 +5,99 @@ from typing import TYPE_CHECKING, Any
 from gym_bandits.core.registry import locate
 
 if TYPE_CHECKING:
-    from gym_bandits.agents.ab_test import ABTest as ABTest
-    from gym_bandits.agents.bayes_optimal import BayesOptimal as BayesOptimal
-    from gym_bandits.agents.bayes_ucb import BayesUCB as BayesUCB
-    from gym_bandits.agents.discounted import DiscountedThompson as DiscountedThompson
-    from gym_bandits.agents.discounted import DiscountedUCB as DiscountedUCB
-    from gym_bandits.agents.epsilon_greedy import DecayingEpsilonGreedy as DecayingEpsilonGreedy
-    from gym_bandits.agents.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
-    from gym_bandits.agents.exp3 import EXP3 as EXP3
-    from gym_bandits.agents.exp3_ix import EXP3IX as EXP3IX
-    from gym_bandits.agents.exp3_p import EXP3P as EXP3P
-    from gym_bandits.agents.exp3_plus_plus import EXP3PlusPlus as EXP3PlusPlus
-    from gym_bandits.agents.exp3_s import EXP3S as EXP3S
-    from gym_bandits.agents.explore_then_commit import ExploreThenCommit as ExploreThenCommit
-    from gym_bandits.agents.fixed_budget import SequentialHalving as SequentialHalving
-    from gym_bandits.agents.fixed_budget import SuccessiveRejects as SuccessiveRejects
-    from gym_bandits.agents.gittins import Gittins as Gittins
-    from gym_bandits.agents.glr_kl_ucb import GLRKLUCB as GLRKLUCB
-    from gym_bandits.agents.gradient import GradientBandit as GradientBandit
-    from gym_bandits.agents.ids import IDS as IDS
-    from gym_bandits.agents.imed import IMED as IMED
-    from gym_bandits.agents.kl_lucb import KLLUCB as KLLUCB
-    from gym_bandits.agents.kl_maillard import KLMaillard as KLMaillard
-    from gym_bandits.agents.kl_ucb import KLUCB as KLUCB
-    from gym_bandits.agents.kl_ucb_plus_plus import KLUCBPlusPlus as KLUCBPlusPlus
-    from gym_bandits.agents.moss import MOSS as MOSS
-    from gym_bandits.agents.npts import NPTS as NPTS
-    from gym_bandits.agents.phe import PHE as PHE
-    from gym_bandits.agents.rb_sda import RBSDA as RBSDA
-    from gym_bandits.agents.robust_ucb import RobustUCB as RobustUCB
-    from gym_bandits.agents.sliding_window import SlidingWindowThompson as SlidingWindowThompson
-    from gym_bandits.agents.sliding_window import SlidingWindowUCB as SlidingWindowUCB
-    from gym_bandits.agents.softmax import Softmax as Softmax
-    from gym_bandits.agents.thompson import ThompsonSampling as ThompsonSampling
-    from gym_bandits.agents.top_two_thompson import TopTwoThompson as TopTwoThompson
-    from gym_bandits.agents.track_and_stop import TrackAndStop as TrackAndStop
-    from gym_bandits.agents.tsallis_inf import TsallisINF as TsallisINF
-    from gym_bandits.agents.ucb1 import UCB1 as UCB1
-    from gym_bandits.agents.ucb_variance import UCBV as UCBV
-    from gym_bandits.agents.ucb_variance import UCBTuned as UCBTuned
-    from gym_bandits.agents.uniform import Uniform as Uniform
+    from gym_bandits.agents.adversarial.exp3 import EXP3 as EXP3
+    from gym_bandits.agents.adversarial.exp3_ix import EXP3IX as EXP3IX
+    from gym_bandits.agents.adversarial.exp3_p import EXP3P as EXP3P
+    from gym_bandits.agents.adversarial.exp3_plus_plus import EXP3PlusPlus as EXP3PlusPlus
+    from gym_bandits.agents.adversarial.exp3_s import EXP3S as EXP3S
+    from gym_bandits.agents.adversarial.tsallis_inf import TsallisINF as TsallisINF
+    from gym_bandits.agents.baselines.epsilon_greedy import (
+        DecayingEpsilonGreedy as DecayingEpsilonGreedy,
+    )
+    from gym_bandits.agents.baselines.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
+    from gym_bandits.agents.baselines.explore_then_commit import (
+        ExploreThenCommit as ExploreThenCommit,
+    )
+    from gym_bandits.agents.baselines.gradient import GradientBandit as GradientBandit
+    from gym_bandits.agents.baselines.softmax import Softmax as Softmax
+    from gym_bandits.agents.baselines.uniform import Uniform as Uniform
+    from gym_bandits.agents.bayesian.bayes_optimal import BayesOptimal as BayesOptimal
+    from gym_bandits.agents.bayesian.bayes_ucb import BayesUCB as BayesUCB
+    from gym_bandits.agents.bayesian.gittins import Gittins as Gittins
+    from gym_bandits.agents.bayesian.ids import IDS as IDS
+    from gym_bandits.agents.bayesian.npts import NPTS as NPTS
+    from gym_bandits.agents.bayesian.thompson import ThompsonSampling as ThompsonSampling
+    from gym_bandits.agents.identification.ab_test import ABTest as ABTest
+    from gym_bandits.agents.identification.fixed_budget import (
+        SequentialHalving as SequentialHalving,
+    )
+    from gym_bandits.agents.identification.fixed_budget import (
+        SuccessiveRejects as SuccessiveRejects,
+    )
+    from gym_bandits.agents.identification.kl_lucb import KLLUCB as KLLUCB
+    from gym_bandits.agents.identification.top_two_thompson import TopTwoThompson as TopTwoThompson
+    from gym_bandits.agents.identification.track_and_stop import TrackAndStop as TrackAndStop
+    from gym_bandits.agents.nonstationary.discounted import DiscountedThompson as DiscountedThompson
+    from gym_bandits.agents.nonstationary.discounted import DiscountedUCB as DiscountedUCB
+    from gym_bandits.agents.nonstationary.glr_kl_ucb import GLRKLUCB as GLRKLUCB
+    from gym_bandits.agents.nonstationary.sliding_window import (
+        SlidingWindowThompson as SlidingWindowThompson,
+    )
+    from gym_bandits.agents.nonstationary.sliding_window import SlidingWindowUCB as SlidingWindowUCB
+    from gym_bandits.agents.stochastic.imed import IMED as IMED
+    from gym_bandits.agents.stochastic.kl_maillard import KLMaillard as KLMaillard
+    from gym_bandits.agents.stochastic.kl_ucb import KLUCB as KLUCB
+    from gym_bandits.agents.stochastic.kl_ucb_plus_plus import KLUCBPlusPlus as KLUCBPlusPlus
+    from gym_bandits.agents.stochastic.moss import MOSS as MOSS
+    from gym_bandits.agents.stochastic.phe import PHE as PHE
+    from gym_bandits.agents.stochastic.rb_sda import RBSDA as RBSDA
+    from gym_bandits.agents.stochastic.robust_ucb import RobustUCB as RobustUCB
+    from gym_bandits.agents.stochastic.ucb1 import UCB1 as UCB1
+    from gym_bandits.agents.stochastic.ucb_variance import UCBV as UCBV
+    from gym_bandits.agents.stochastic.ucb_variance import UCBTuned as UCBTuned
 
 # Named, not imported, so that a study loads only the agents that it uses.
 CATALOGUE = {
-    "uniform": "gym_bandits.agents.uniform:Uniform",
-    "explore-then-commit": "gym_bandits.agents.explore_then_commit:ExploreThenCommit",
-    "epsilon-greedy": "gym_bandits.agents.epsilon_greedy:EpsilonGreedy",
-    "decaying-epsilon-greedy": "gym_bandits.agents.epsilon_greedy:DecayingEpsilonGreedy",
-    "softmax": "gym_bandits.agents.softmax:Softmax",
-    "gradient": "gym_bandits.agents.gradient:GradientBandit",
-    "ucb1": "gym_bandits.agents.ucb1:UCB1",
-    "ucb-tuned": "gym_bandits.agents.ucb_variance:UCBTuned",
-    "ucb-v": "gym_bandits.agents.ucb_variance:UCBV",
-    "moss": "gym_bandits.agents.moss:MOSS",
-    "kl-ucb": "gym_bandits.agents.kl_ucb:KLUCB",
-    "kl-ucb-plus-plus": "gym_bandits.agents.kl_ucb_plus_plus:KLUCBPlusPlus",
-    "imed": "gym_bandits.agents.imed:IMED",
-    "robust-ucb": "gym_bandits.agents.robust_ucb:RobustUCB",
-    "thompson": "gym_bandits.agents.thompson:ThompsonSampling",
-    "bayes-ucb": "gym_bandits.agents.bayes_ucb:BayesUCB",
-    "ids": "gym_bandits.agents.ids:IDS",
-    "gittins": "gym_bandits.agents.gittins:Gittins",
-    "bayes-optimal": "gym_bandits.agents.bayes_optimal:BayesOptimal",
-    "npts": "gym_bandits.agents.npts:NPTS",
-    "kl-maillard": "gym_bandits.agents.kl_maillard:KLMaillard",
-    "phe": "gym_bandits.agents.phe:PHE",
-    "rb-sda": "gym_bandits.agents.rb_sda:RBSDA",
-    "exp3": "gym_bandits.agents.exp3:EXP3",
-    "exp3-p": "gym_bandits.agents.exp3_p:EXP3P",
-    "exp3-ix": "gym_bandits.agents.exp3_ix:EXP3IX",
-    "exp3-s": "gym_bandits.agents.exp3_s:EXP3S",
-    "exp3-plus-plus": "gym_bandits.agents.exp3_plus_plus:EXP3PlusPlus",
-    "tsallis-inf": "gym_bandits.agents.tsallis_inf:TsallisINF",
-    "sw-ucb": "gym_bandits.agents.sliding_window:SlidingWindowUCB",
-    "sw-thompson": "gym_bandits.agents.sliding_window:SlidingWindowThompson",
-    "d-ucb": "gym_bandits.agents.discounted:DiscountedUCB",
-    "d-thompson": "gym_bandits.agents.discounted:DiscountedThompson",
-    "glr-kl-ucb": "gym_bandits.agents.glr_kl_ucb:GLRKLUCB",
-    "sequential-halving": "gym_bandits.agents.fixed_budget:SequentialHalving",
-    "successive-rejects": "gym_bandits.agents.fixed_budget:SuccessiveRejects",
-    "ab-test": "gym_bandits.agents.ab_test:ABTest",
-    "kl-lucb": "gym_bandits.agents.kl_lucb:KLLUCB",
-    "track-and-stop": "gym_bandits.agents.track_and_stop:TrackAndStop",
-    "top-two-thompson": "gym_bandits.agents.top_two_thompson:TopTwoThompson",
+    "uniform": "gym_bandits.agents.baselines.uniform:Uniform",
+    "explore-then-commit": "gym_bandits.agents.baselines.explore_then_commit:ExploreThenCommit",
+    "epsilon-greedy": "gym_bandits.agents.baselines.epsilon_greedy:EpsilonGreedy",
+    "decaying-epsilon-greedy": "gym_bandits.agents.baselines.epsilon_greedy:DecayingEpsilonGreedy",
+    "softmax": "gym_bandits.agents.baselines.softmax:Softmax",
+    "gradient": "gym_bandits.agents.baselines.gradient:GradientBandit",
+    "ucb1": "gym_bandits.agents.stochastic.ucb1:UCB1",
+    "ucb-tuned": "gym_bandits.agents.stochastic.ucb_variance:UCBTuned",
+    "ucb-v": "gym_bandits.agents.stochastic.ucb_variance:UCBV",
+    "moss": "gym_bandits.agents.stochastic.moss:MOSS",
+    "kl-ucb": "gym_bandits.agents.stochastic.kl_ucb:KLUCB",
+    "kl-ucb-plus-plus": "gym_bandits.agents.stochastic.kl_ucb_plus_plus:KLUCBPlusPlus",
+    "imed": "gym_bandits.agents.stochastic.imed:IMED",
+    "robust-ucb": "gym_bandits.agents.stochastic.robust_ucb:RobustUCB",
+    "thompson": "gym_bandits.agents.bayesian.thompson:ThompsonSampling",
+    "bayes-ucb": "gym_bandits.agents.bayesian.bayes_ucb:BayesUCB",
+    "ids": "gym_bandits.agents.bayesian.ids:IDS",
+    "gittins": "gym_bandits.agents.bayesian.gittins:Gittins",
+    "bayes-optimal": "gym_bandits.agents.bayesian.bayes_optimal:BayesOptimal",
+    "npts": "gym_bandits.agents.bayesian.npts:NPTS",
+    "kl-maillard": "gym_bandits.agents.stochastic.kl_maillard:KLMaillard",
+    "phe": "gym_bandits.agents.stochastic.phe:PHE",
+    "rb-sda": "gym_bandits.agents.stochastic.rb_sda:RBSDA",
+    "exp3": "gym_bandits.agents.adversarial.exp3:EXP3",
+    "exp3-p": "gym_bandits.agents.adversarial.exp3_p:EXP3P",
+    "exp3-ix": "gym_bandits.agents.adversarial.exp3_ix:EXP3IX",
+    "exp3-s": "gym_bandits.agents.adversarial.exp3_s:EXP3S",
+    "exp3-plus-plus": "gym_bandits.agents.adversarial.exp3_plus_plus:EXP3PlusPlus",
+    "tsallis-inf": "gym_bandits.agents.adversarial.tsallis_inf:TsallisINF",
+    "sw-ucb": "gym_bandits.agents.nonstationary.sliding_window:SlidingWindowUCB",
+    "sw-thompson": "gym_bandits.agents.nonstationary.sliding_window:SlidingWindowThompson",
+    "d-ucb": "gym_bandits.agents.nonstationary.discounted:DiscountedUCB",
+    "d-thompson": "gym_bandits.agents.nonstationary.discounted:DiscountedThompson",
+    "glr-kl-ucb": "gym_bandits.agents.nonstationary.glr_kl_ucb:GLRKLUCB",
+    "sequential-halving": "gym_bandits.agents.identification.fixed_budget:SequentialHalving",
+    "successive-rejects": "gym_bandits.agents.identification.fixed_budget:SuccessiveRejects",
+    "ab-test": "gym_bandits.agents.identification.ab_test:ABTest",
+    "kl-lucb": "gym_bandits.agents.identification.kl_lucb:KLLUCB",
+    "track-and-stop": "gym_bandits.agents.identification.track_and_stop:TrackAndStop",
+    "top-two-thompson": "gym_bandits.agents.identification.top_two_thompson:TopTwoThompson",
     "ppo": "gym_bandits.rl.presets:PPO",
     "a2c": "gym_bandits.rl.presets:A2C",
     "dqn": "gym_bandits.rl.presets:DQN",

@@ -10,8 +10,8 @@ import polars as pl
 import gym_bandits
 from gym_bandits.agents import CATALOGUE
 from gym_bandits.core.agent import RANGES, Agent
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.registry import AGENTS
+from gym_bandits.errors import InputError
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
 SETTINGS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 import polars as pl
 
 import gym_bandits
-from gym_bandits.bench.suites import LATEST, Suite, suite_named
 from gym_bandits.report.digest import with_rank_range
 from gym_bandits.report.formats import to_markdown
+from gym_bandits.study.suites import LATEST, Suite, suite_named
 
 INTRODUCTION = """\
 # Leaderboard

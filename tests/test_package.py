@@ -10,6 +10,9 @@ import pytest
 import gym_bandits
 
 ROOT = Path(__file__).parents[1]
+FOLDERS = {file.parent.relative_to(ROOT) for file in ROOT.glob("gym_bandits/**/__init__.py")} | {
+    "gym_bandits" / file.parent.relative_to(ROOT) for file in ROOT.glob("agents/**/__init__.py")
+}
 WITH_EXAMPLES = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts)
     for folder in sorted((ROOT / "gym_bandits").iterdir())
@@ -34,8 +37,11 @@ def test_every_public_name_exists_and_is_in_the_reference():
 
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {file.parent.relative_to(ROOT) for file in ROOT.glob("gym_bandits/**/__init__.py")}
-    assert set(listed) == {".".join(folder.parts) for folder in folders} | {"gym_bandits.agents"}
+    assert set(listed) == {".".join(folder.parts) for folder in FOLDERS}
+
+
+def test_no_folder_is_crowded():
+    assert max(len(list((ROOT / folder).glob("*.py"))) for folder in FOLDERS) <= 16
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)

@@ -18,7 +18,7 @@ import pytest
 
 import gym_bandits
 from gym_bandits import InputError, agents, envs
-from gym_bandits.bench.suites import SUITES
+from gym_bandits.study.suites import SUITES
 
 PINS = Path(__file__).with_name("pinned.json")
 QUIET = {"runs": 3, "seed": 5, "workers": 1, "progress": False}

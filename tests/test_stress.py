@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from gym_bandits import InputError, agents, benchmark, envs, load
-from gym_bandits.bench.api import study_of
-from gym_bandits.bench.study_file import read_study_file
 from gym_bandits.core.registry import AGENTS, BANDITS
 from gym_bandits.core.specs import keywords
+from gym_bandits.study.benchmark import study_of
+from gym_bandits.study.study_file import read_study_file
 
 ENV = "Bandit-Bernoulli-v0(means=[0.2, 0.8])"
 NEVER_VALID = ["", "x", math.nan, -math.inf, {}, 1j, -(10**5000), np.array([math.nan, 1])]

@@ -4,7 +4,7 @@ import sys
 
 from cyclopts import App, CycloptsError
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 app = App(name="gym-bandits", help="Benchmark bandit algorithms and RL learners.")
 # Named, not imported, so that each command loads only what it needs.

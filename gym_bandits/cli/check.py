@@ -1,6 +1,6 @@
 """`gym-bandits check-agent`."""
 
-from gym_bandits.bench.checker import CheckError, check_agent
+from gym_bandits.checker.check_agent import CheckError, check_agent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.report.formats import plain
 

@@ -4,9 +4,9 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from gym_bandits.bench.identify import identify
-from gym_bandits.bench.study import BenchmarkError
 from gym_bandits.cli.options import Count, Format, Specs, cluster_at
+from gym_bandits.study.identify import identify
+from gym_bandits.study.study import BenchmarkError
 
 
 def run(

@@ -4,11 +4,11 @@ import inspect
 
 import polars as pl
 
-from gym_bandits.bench.suites import SUITES
 from gym_bandits.cli.options import Format
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.registry import AGENTS, BANDITS, Registry
+from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
+from gym_bandits.study.suites import SUITES
 
 
 def show(*, format: Format = "table") -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gym_bandits.bench.api import load
 from gym_bandits.cli.options import note
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.digest import gaps
+from gym_bandits.study.benchmark import load
 
 
 def report(folder: Path, /, *, out: Path | None = None) -> None:

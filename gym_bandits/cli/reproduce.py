@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 import polars as pl
 from cyclopts import Parameter
 
-from gym_bandits.bench.api import worker_count
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
 from gym_bandits.reproduce import catalogue
 from gym_bandits.reproduce.check import DISAGREES
 from gym_bandits.reproduce.lab import Effort, Lab
+from gym_bandits.study.benchmark import worker_count
 
 Switch = Annotated[bool, Parameter(negative=())]
 

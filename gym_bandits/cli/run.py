@@ -10,16 +10,16 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from gym_bandits.bench.api import study_of, worker_count
-from gym_bandits.bench.limits import memory_explained
-from gym_bandits.bench.study import BenchmarkError
-from gym_bandits.bench.suites import suite_named
 from gym_bandits.cli.options import Count, Format, Specs, cluster_at, note
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_leaderboard, render_table
 from gym_bandits.report.view import Results
 from gym_bandits.results.store import PLOT, Store
+from gym_bandits.study.benchmark import study_of, worker_count
+from gym_bandits.study.limits import memory_explained
+from gym_bandits.study.study import BenchmarkError
+from gym_bandits.study.suites import suite_named
 
 PICTURES = (".png", ".pdf", ".svg")
 
@@ -106,7 +106,7 @@ def _settings(study: Path | None, options: dict[str, Any]) -> Iterator[dict[str,
             f"{str(study)!r} is taken as a study file, which lists the environments and agents. "
             "Leave out either it, or --env and --agent."
         )
-    from gym_bandits.bench.study_file import read_study_file
+    from gym_bandits.study.study_file import read_study_file
 
     settings = read_study_file(study) | options
     with contextlib.chdir(study.parent):

@@ -8,15 +8,16 @@ from typing import Any, ClassVar, Generic, TypedDict, TypeVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import Floats, InputError, NoProbabilityError, UnsuitableError
-from gym_bandits.core.compiling import Bound
-from gym_bandits.core.copying import Copyable
-from gym_bandits.core.inspection import attribute_names
+from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.pending import PendingPulls
 from gym_bandits.core.preparing import before_first_call
-from gym_bandits.core.primitives import rarely, reseed
 from gym_bandits.core.seeding import AGENT, BASE_AGENT, below, clean_seed, stream
+from gym_bandits.errors import InputError, NoProbabilityError, UnsuitableError
+from gym_bandits.jit.compiling import Bound
+from gym_bandits.jit.copying import Copyable
+from gym_bandits.jit.inspection import attribute_names
+from gym_bandits.jit.primitives import rarely, reseed
 
 RANGES = {
     "bernoulli": (0.0, 1.0),  # and any other bounded rewards, which are rescaled to this

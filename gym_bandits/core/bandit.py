@@ -6,13 +6,14 @@ from typing import ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import Floats, InputError
-from gym_bandits.core.compiling import Bound
-from gym_bandits.core.copying import Copyable
+from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.playable import before_first_call
-from gym_bandits.core.primitives import reseed
 from gym_bandits.core.seeding import ADVANCE, EPISODE, ROUND, below, stream
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import Bound
+from gym_bandits.jit.copying import Copyable
+from gym_bandits.jit.primitives import reseed
 
 DEFAULT_HORIZON = 1000
 _MEANS_MOVED = (

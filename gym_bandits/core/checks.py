@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_bandits.errors import InputError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
@@ -16,18 +18,6 @@ MAX_ARMS = 1_000_000
 MAX_HORIZON = 10**13
 MAX_TABLE_CELLS = 500_000_000
 MAX_MAGNITUDE = 1e100  # of a reward or mean: sums of their squares then stay finite
-
-
-class InputError(ValueError):
-    """Bad input. The message names the cause and the remedy; the command line prints only that."""
-
-
-class UnsuitableError(InputError):
-    """An agent and an environment that make no sense together."""
-
-
-class NoProbabilityError(InputError, AttributeError):
-    """An agent has no formula for its probabilities. `hasattr` then denies that it has them."""
 
 
 def brief(value: object) -> str:

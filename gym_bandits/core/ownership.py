@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.inspection import (
+from gym_bandits.core.specs import keywords
+from gym_bandits.errors import InputError
+from gym_bandits.jit.inspection import (
     built_in_base,
     definition_of,
     is_ours,
@@ -16,8 +17,7 @@ from gym_bandits.core.inspection import (
     users_methods,
     uses_in,
 )
-from gym_bandits.core.layout import HOME
-from gym_bandits.core.specs import keywords
+from gym_bandits.jit.layout import HOME
 
 
 @functools.cache
@@ -49,7 +49,7 @@ def _fixed(cls: type, name: str, place: str = " ") -> InputError:
 
 def vet_assignment(obj: Any, name: str, value: Any) -> Any:
     """The value to store when code outside this library assigns an attribute."""
-    cls = type(obj)
+    cls: type = type(obj)
     if not (is_ours(cls) or name in _fixed_parameters(cls)):
         return value
     if name in getattr(cls, "_adjustable", ()):

@@ -13,8 +13,8 @@ from math import nan
 
 import numpy as np
 
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import compiled
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import compiled
 
 LONGEST_QUEUE = 4096
 _AMBIGUOUS = (

@@ -7,9 +7,9 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.agent import LEAST_PROPENSITY
-from gym_bandits.core.checks import NoProbabilityError
-from gym_bandits.core.inspection import is_ours
 from gym_bandits.core.specs import keywords
+from gym_bandits.errors import NoProbabilityError
+from gym_bandits.jit.inspection import is_ours
 
 OBSERVATION = np.ones(1, np.float32)
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import is_compiled, say_runs_as_python, use_python
-from gym_bandits.core.copying import reachable
-from gym_bandits.core.inspection import built_in_base, is_ours
-from gym_bandits.core.layout import kind_of
 from gym_bandits.core.ownership import check_names, check_sizes
 from gym_bandits.core.preparing import is_agent
 from gym_bandits.core.seeding import OWN_GENERATOR, stream
-from gym_bandits.core.trial import try_out
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import is_compiled, say_runs_as_python, use_python
+from gym_bandits.jit.copying import reachable
+from gym_bandits.jit.inspection import built_in_base, is_ours
+from gym_bandits.jit.layout import kind_of
+from gym_bandits.jit.trial import try_out
 
 _BEFORE_PLAY = ("start", "random_mean", "draw_means")  # no shortcut depends on these methods
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
@@ -58,7 +58,7 @@ def _check_sizes(bandit: Any) -> None:
 
 def _check_attributes(bandit: Any) -> None:
     """A subclass may have set any of these after the base class checked them."""
-    check_names(type(bandit))
+    check_names(bandit.__class__)
     if isinstance(bandit.means, list | tuple):
         bandit.means = checks.array("means", bandit.means)
     _check_sizes(bandit)

@@ -8,13 +8,13 @@ from weakref import WeakSet
 
 import numpy as np
 
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted, is_compiled
-from gym_bandits.core.copying import reachable
-from gym_bandits.core.inspection import globals_in, is_ours, users_functions, users_methods, uses_in
 from gym_bandits.core.ownership import check_names, check_sizes
 from gym_bandits.core.pending import PendingPulls
-from gym_bandits.core.trial import failure_of, quietly, try_out
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted, is_compiled
+from gym_bandits.jit.copying import reachable
+from gym_bandits.jit.inspection import globals_in, is_ours, users_functions, users_methods, uses_in
+from gym_bandits.jit.trial import failure_of, quietly, try_out
 
 STATISTICS = ("counts", "sums", "means")
 _counting_once: WeakSet[type] = WeakSet()  # the classes that have been seen to
@@ -33,7 +33,7 @@ def base_agents(holder: object) -> list[Any]:
 
 def prepare(agent: Any) -> None:
     """Safe to repeat. It takes any object with `act` and `observe`."""
-    cls = type(agent)
+    cls: type = type(agent)
     if not is_agent(agent):
         if not is_ours(cls):
             _part_streams(agent)
@@ -73,7 +73,7 @@ def before_first_call(agent: Any) -> None:
 
 def _may_build_agents(agent: Any) -> bool:
     """Whether it may build base agents as it plays, as one that restarts them does."""
-    names_a_class, assigned = _play_habits(type(agent))
+    names_a_class, assigned = _play_habits(agent.__class__)
     return names_a_class or any(is_agent(vars(agent).get(name)) for name in assigned)
 
 

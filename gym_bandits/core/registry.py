@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 
 class Registry:

@@ -6,16 +6,16 @@ from typing import Any
 
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import obstacle, say_runs_as_python
-from gym_bandits.core.copying import reachable
-from gym_bandits.core.inspection import is_ours
-from gym_bandits.core.layout import is_marked
 from gym_bandits.core.ownership import assignment_of
 from gym_bandits.core.plain import Plain
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
-from gym_bandits.core.trial import first_difference
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import obstacle, say_runs_as_python
+from gym_bandits.jit.copying import reachable
+from gym_bandits.jit.inspection import is_ours
+from gym_bandits.jit.layout import is_marked
+from gym_bandits.jit.trial import first_difference
 
 
 def is_built_in(recipe: Recipe) -> bool:

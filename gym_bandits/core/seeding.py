@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Ints
-from gym_bandits.core.primitives import reseed
+from gym_bandits.jit.primitives import reseed
 
 AGENT, EPISODE, INSTANCE, ROUND, BENCHMARK, BASE_AGENT, ADVANCE, OWN_GENERATOR = range(1, 9)
 SEED_LIMIT = 2**63

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 
 class _Infinity(ast.NodeTransformer):

@@ -13,16 +13,17 @@ from numpy.typing import NDArray
 
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.checks import Floats, InputError
-from gym_bandits.core.compiling import Copies
+from gym_bandits.core.checks import Floats
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.playable import make_playable
 from gym_bandits.core.registry import BANDITS
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
-from gym_bandits.envs.distributions import Distributions, holds_distributions
+from gym_bandits.envs.models.distributions import Distributions, holds_distributions
 from gym_bandits.envs.registration import ENTRY_POINT
 from gym_bandits.envs.rendering import Frame, Scene, render
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import Copies
 
 _observation = OBSERVATION.copy
 Observation = NDArray[np.float32]

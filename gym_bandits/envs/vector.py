@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import Floats, InputError, Ints
+from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.envs.adapter import (
@@ -22,8 +22,9 @@ from gym_bandits.envs.adapter import (
     read_only,
     reset_needed,
 )
-from gym_bandits.envs.fleets import Flags, fleet_of
+from gym_bandits.envs.batch import Flags, fleet_of
 from gym_bandits.envs.rendering import Frame, Scene, render
+from gym_bandits.errors import InputError
 
 MAX_ENVS = 1_000_000
 _UNSEEDED = -1

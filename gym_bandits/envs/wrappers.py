@@ -9,9 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gym_bandits.core.checks import MAX_MAGNITUDE, Floats, InputError, Ints
+from gym_bandits.core.checks import MAX_MAGNITUDE, Floats, Ints
 from gym_bandits.envs.adapter import BanditEnv, Observation, bandit_env
 from gym_bandits.envs.outer import pulls_offered
+from gym_bandits.errors import InputError
 
 Info = dict[str, Any]
 Mask = NDArray[np.bool_]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import polars as pl
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.digest import gaps
 from gym_bandits.report.formats import cells, plain, show, to_html
 from gym_bandits.results.identification import IdentificationTables, Identified

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import polars as pl
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.formats import to_html, write_tables
 from gym_bandits.report.grids import MOST_ARMS
 from gym_bandits.report.identification import Digest, IdentificationResults

@@ -10,7 +10,7 @@ import jinja2
 import polars as pl
 from matplotlib.figure import Figure
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.digest import gaps, metrics_of, with_rank_range
 from gym_bandits.report.formats import plain, to_html, write_tables
 from gym_bandits.report.grids import comparison_grid, pulls_grid, score_grid

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gym_bandits.core import checks
+from gym_bandits.errors import InputError
 from gym_bandits.report.digest import digests, gaps
 from gym_bandits.report.formats import cells, to_html
 from gym_bandits.report.paper import paper_table
@@ -56,9 +57,7 @@ class Results(Tables):
         options = {"bands": bands, "bounds": bounds, "log_x": log_x, "log_y": log_y}
         options = {name: checks.flag(name, value) for name, value in options.items()}
         if not self.records:
-            raise checks.InputError(
-                "There is nothing to plot: no agent has results. See `missing`."
-            )
+            raise InputError("There is nothing to plot: no agent has results. See `missing`.")
         from gym_bandits.report.plots import CurveOptions, plot_curves, plot_overview
 
         if env is None and len(self.envs) > 1:
@@ -96,9 +95,9 @@ def _chosen(kind: str, labels: Labels, known: list[str]) -> dict[str, str]:
     """Each chosen label, and what it becomes."""
     labels = known if labels is None else [labels] if isinstance(labels, str) else labels
     if not isinstance(labels, Sequence | Mapping) or (known and not labels):
-        raise checks.InputError(f"Give at least one {kind}'s label, not {checks.brief(labels)}.")
+        raise InputError(f"Give at least one {kind}'s label, not {checks.brief(labels)}.")
     old = [checks.one_of(kind, label, known) for label in labels]
     new = {label: str(labels[label]) if isinstance(labels, Mapping) else label for label in old}
     if len(set(new.values())) < len(new):
-        raise checks.InputError(f"Two {kind}s would have one label. Give each its own.")
+        raise InputError(f"Two {kind}s would have one label. Give each its own.")
     return new

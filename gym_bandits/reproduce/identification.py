@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from gym_bandits import theory
-from gym_bandits.bench.identify import identify
 from gym_bandits.reproduce.check import Check, at_least, at_most, quoted
 from gym_bandits.reproduce.lab import Lab, bernoulli, named
 from gym_bandits.results.identification import Identified
+from gym_bandits.study.identify import identify
 
 TABLE_MEANS = (0.5, 0.45, 0.43, 0.4)
 TABLE_RUNS = 3000

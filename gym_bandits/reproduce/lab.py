@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gym_bandits.bench.api import benchmark
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import BENCHMARK, clean_seed, stream
 from gym_bandits.results.record import Record
+from gym_bandits.study.benchmark import benchmark
 
 Effort = Literal["quick", "default", "full"]
 FEWEST_RUNS = 20

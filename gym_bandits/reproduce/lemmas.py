@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_bandits import theory
 from gym_bandits.core.checks import Ints
-from gym_bandits.core.maths.posteriors import BetaPosterior
+from gym_bandits.maths.posteriors import BetaPosterior
 from gym_bandits.reproduce.check import Check, at_most, exactly
 from gym_bandits.reproduce.lab import Lab, named
 

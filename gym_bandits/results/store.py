@@ -23,7 +23,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 FORMAT, VERSION = "gym-bandits study", 1
 MANIFEST, PLOT = "manifest.json", "regret.png"

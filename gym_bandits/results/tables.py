@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from gym_bandits.core import checks
+from gym_bandits.errors import InputError
 from gym_bandits.results.comparison import Row, compare_all, difference, is_paired, rank_all
 from gym_bandits.results.estimate import CONFIDENCE, Estimate
 from gym_bandits.results.growth import fit_growth
@@ -81,7 +82,7 @@ class Tables:
         for record in self.records:
             on_env = self._by_env.setdefault(record.env, {})
             if record.agent in on_env:
-                raise checks.InputError(
+                raise InputError(
                     f"Two records are labelled {record.agent!r} on {record.env!r}. Relabel one."
                 )
             on_env[record.agent] = record
@@ -103,7 +104,7 @@ class Tables:
     def record(self, env: str, agent: str) -> Record:
         for gap in self.missing:
             if (gap.env, gap.agent) == (env, agent) and agent not in self._by_env.get(env, {}):
-                raise checks.InputError(f"{agent!r} has no results on {env!r}: {gap.reason}")
+                raise InputError(f"{agent!r} has no results on {env!r}: {gap.reason}")
         records = self.on(env)
         return records[checks.one_of("agent", agent, records)]
 
@@ -254,7 +255,7 @@ class Tables:
     def _scores(self) -> dict[str, dict[str, Score]]:
         """By environment and agent, for the environments on which uniform play has regret."""
         if BASELINE not in self.agents:
-            raise checks.InputError(
+            raise InputError(
                 f"Scores are measured from uniform play. Add an agent labelled {BASELINE!r}."
             )
         scores: dict[str, dict[str, Score]] = {}

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.envs.adapter import Observation, check_options
+from gym_bandits.errors import InputError
 
 
 class Spent(BaseException):

@@ -12,10 +12,10 @@ import gymnasium as gym
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError, UnsuitableError
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.envs.wrappers import ArmStatistics, LastPull
+from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.rl.budget import BudgetEnv
 from gym_bandits.rl.randomness import PrivateRandomness
 

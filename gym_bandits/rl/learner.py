@@ -10,9 +10,9 @@ from queue import SimpleQueue
 from typing import Any
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
+from gym_bandits.errors import InputError
 from gym_bandits.rl.budget import BudgetEnv, Spent
 from gym_bandits.rl.randomness import PrivateRandomness
 

@@ -9,8 +9,8 @@ from typing import Any
 import gymnasium as gym
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.specs import check_keywords, keywords
+from gym_bandits.errors import InputError
 from gym_bandits.rl.budget import BudgetEnv
 from gym_bandits.rl.learner import Learner
 

@@ -9,10 +9,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent
-from gym_bandits.core.checks import InputError, Ints
+from gym_bandits.core.checks import Ints
 from gym_bandits.envs.adapter import check_options
 from gym_bandits.envs.vector import BanditVectorEnv
 from gym_bandits.envs.wrappers import REGRETS
+from gym_bandits.errors import InputError
 
 
 class AgentPolicy:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import MAX_MAGNITUDE, Floats, InputError
+from gym_bandits.core.checks import MAX_MAGNITUDE, Floats
+from gym_bandits.errors import InputError
 
 
 def numbers(

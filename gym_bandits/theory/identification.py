@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
-from gym_bandits.core.maths import families
-from gym_bandits.core.maths.allocation import solve_weights
+from gym_bandits.maths import families
+from gym_bandits.maths.allocation import solve_weights
 from gym_bandits.theory.conditions import arm_means, numbers, require, together
 from gym_bandits.theory.information import mean_range
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import MAX_MAGNITUDE, Floats
-from gym_bandits.core.maths import families
+from gym_bandits.maths import families
 from gym_bandits.theory.conditions import arm_means, gaps_of, numbers, together
 
 _MEAN_RANGES = {

@@ -7,7 +7,7 @@ import yardstick
 from timing import Rows, bernoulli, figure, pull_ns, python, run, seconds
 
 from gym_bandits import IndexAgent, compiled
-from gym_bandits.core.bases.index import Arm
+from gym_bandits.agents.base.index import Arm
 
 AUER_12 = bernoulli(yardstick.AUER_12)
 INSTANCES = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gym_bandits
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.jit.compiling import interpreted
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from fractions import Fraction
 import pytest
 
 from gym_bandits.agents import BayesOptimal
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 
 def chance_of_arm_0(agent, s0, f0, s1, f1):

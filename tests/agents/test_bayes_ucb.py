@@ -3,8 +3,8 @@ import pytest
 from scipy import special
 
 from gym_bandits.agents import BayesUCB
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 
 def beta(a, b):

@@ -20,7 +20,7 @@ from gym_bandits.agents import (
     ThompsonSampling,
     Uniform,
 )
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.jit.compiling import interpreted
 
 CORE = [UCB1, KLUCB, EpsilonGreedy, DecayingEpsilonGreedy, ThompsonSampling, EXP3, Uniform]
 

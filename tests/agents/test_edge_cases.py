@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gym_bandits
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
 from gym_bandits.core.registry import AGENTS
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 BAD = {
     "phe": {"a": 0},

@@ -6,8 +6,8 @@ from scipy.stats import binom
 
 import gym_bandits
 from gym_bandits.agents import ExploreThenCommit
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 
 def test_it_explores_in_rounds_and_then_never_changes_its_mind():

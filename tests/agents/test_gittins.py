@@ -5,8 +5,8 @@ import pytest
 from scipy.optimize import brentq
 
 from gym_bandits.agents import Gittins
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.maths.planning import cell
+from gym_bandits.errors import InputError
+from gym_bandits.maths.planning import cell
 
 
 @functools.cache

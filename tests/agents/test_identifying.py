@@ -19,7 +19,7 @@ from gym_bandits.agents import (
     TopTwoThompson,
     TrackAndStop,
 )
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.jit.compiling import interpreted
 
 STOPPING = [ABTest, KLLUCB, TrackAndStop, TopTwoThompson]
 BUDGETED = [SequentialHalving, SuccessiveRejects]

@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.special import rel_entr
 
 from gym_bandits.agents import IDS
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 STATES = [
     [(1, 0), (0, 0)],

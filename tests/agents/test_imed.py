@@ -5,7 +5,7 @@ import pytest
 from scipy.special import rel_entr
 
 from gym_bandits.agents import IMED
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.jit.compiling import interpreted
 
 DIVERGENCES = {
     "bernoulli": lambda p, q: rel_entr(p, q) + rel_entr(1 - p, 1 - q),

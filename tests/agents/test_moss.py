@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gym_bandits.agents import MOSS
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 
 @pytest.mark.parametrize(("noise", "scale"), [(None, 1), (0.3, 0.6)])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import gym_bandits
 from gym_bandits.agents import RBSDA
-from gym_bandits.core.bases.history import RunningTotals
+from gym_bandits.agents.base.history import RunningTotals
 
 
 def test_duels_random_blocks_and_pulls_every_winner(fed, pulls_match):

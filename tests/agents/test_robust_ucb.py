@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gym_bandits.agents import RobustUCB
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
-from gym_bandits.core.shortcuts.deadlines import Deadlines
+from gym_bandits.agents.parts.deadlines import Deadlines
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 
 @pytest.mark.parametrize(("moment", "epsilon"), [(4, 1), (0.3, 1), (2, 0.4)])

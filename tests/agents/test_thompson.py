@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from gym_bandits.agents import ThompsonSampling
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted
 
 DRAWS = 20_000
 

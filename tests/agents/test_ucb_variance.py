@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gym_bandits.agents import UCBV, UCBTuned
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 CASES = [([0.5], None), ([0, 0.98, 1], None), ([0.4, 0.5], 0.3), (np.linspace(0.1, 0.9, 20), None)]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from gym_bandits import benchmark, load
-from gym_bandits.bench import suites
 from gym_bandits.cli import main
+from gym_bandits.study import suites
 
 # The parser warns when it reads sys.argv under pytest, which is what these tests are for.
 pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")

@@ -7,8 +7,8 @@ import pytest
 import gym_bandits
 from gym_bandits.agents import UCB1
 from gym_bandits.cli.listing import show
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.registry import AGENTS, BANDITS, locate
+from gym_bandits.errors import InputError
 
 PACKAGE = '''
 from gym_bandits import Bandit

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gym_bandits.core.checks import InputError
 from gym_bandits.core.specs import check_keywords, keywords, parse_spec, write_spec
+from gym_bandits.errors import InputError
 
 
 @pytest.mark.parametrize(

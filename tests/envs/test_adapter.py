@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gym_bandits
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 ID = "Bandit-Bernoulli-v0"
 

@@ -11,8 +11,8 @@ from scipy import stats
 
 import gym_bandits
 from gym_bandits.agents import UCB1
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import is_compiled
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import is_compiled
 
 
 def start(name, seed=0, **arguments):

@@ -10,10 +10,10 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 
 import gym_bandits
-from gym_bandits.core.checks import InputError
-from gym_bandits.core.compiling import interpreted, is_compiled
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.envs import CATALOGUE
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import interpreted, is_compiled
 
 HORIZON = 60
 # Where an id needs a file, or its defaults would do little in so short an episode.

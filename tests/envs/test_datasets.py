@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gym_bandits.core.checks import InputError
-from gym_bandits.envs.datasets import arm_counts, logged_rewards, reward_table
+from gym_bandits.data.datasets import arm_counts, logged_rewards, reward_table
+from gym_bandits.errors import InputError
 
 COUNTS = "test,arm,shown,clicks\n007,A,5646,291\n7,A,10,1\n007,B,12679,1273\n12e3,A,9,2\n"
 

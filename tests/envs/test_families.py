@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import gym_bandits
-from gym_bandits.core.checks import InputError, UnsuitableError
+from gym_bandits.errors import InputError, UnsuitableError
 
 DRAWS = 20_000
 LOG = pl.DataFrame({"item": ["b", "a", "b", "b", "b"], "paid": [4.0, 9.0, 0.0, 4.0, 1.0]})

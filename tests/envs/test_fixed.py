@@ -6,7 +6,7 @@ import pytest
 
 import gym_bandits
 from gym_bandits import InputError
-from gym_bandits.envs.stochastic import Bernoulli
+from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.envs.wrappers import ArmStatistics, VectorArmStatistics
 
 ID = "Bandit-Bernoulli-v0"

@@ -14,7 +14,7 @@ from scipy import stats
 
 import gym_bandits
 from gym_bandits import Bandit, BanditEnv, InputError, compiled
-from gym_bandits.envs.stochastic import Bernoulli
+from gym_bandits.envs.models.stochastic import Bernoulli
 
 
 class Spiteful(Bandit):
@@ -85,7 +85,7 @@ def test_a_registered_class_keeps_its_defaults_everywhere(registry):
 def test_an_importable_class_is_registered_as_text(registry):
     gym_bandits.register("Coin-v0", Bernoulli, means=[0.5])
     kwargs = json.loads(gym.spec("Coin-v0").to_json())["kwargs"]
-    assert kwargs == {"model": "gym_bandits.envs.stochastic:Bernoulli", "means": [0.5]}
+    assert kwargs == {"model": "gym_bandits.envs.models.stochastic:Bernoulli", "means": [0.5]}
 
 
 def test_a_package_publishes_an_id_and_broken_ones_harm_nobody(tmp_path):

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gym_bandits import BanditEnv
-from gym_bandits.core.checks import InputError
-from gym_bandits.envs.stochastic import Bernoulli
+from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.envs.vector import BanditVectorEnv
+from gym_bandits.errors import InputError
 
 ID = "Bandit-Bernoulli-v0"
 

@@ -7,7 +7,7 @@ import pytest
 
 from gym_bandits import Agent, InputError, Resettable, check_agent, compiled, weighted_draw
 from gym_bandits.agents import EXP3, UCB1, ThompsonSampling, Uniform
-from gym_bandits.core.compiling import is_compiled
+from gym_bandits.jit.compiling import is_compiled
 
 ENV = "Bandit-Bernoulli-v0(means=[0.9, 0.5, 0.3], horizon=700)"
 

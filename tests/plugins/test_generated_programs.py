@@ -17,11 +17,11 @@ import pytest
 
 import gym_bandits
 from gym_bandits import BanditEnv, BenchmarkError, InputError
-from gym_bandits.core.compiling import is_compiled, use_python
 from gym_bandits.core.playable import make_playable
 from gym_bandits.core.registry import locate
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.envs.vector import BanditVectorEnv
+from gym_bandits.jit.compiling import is_compiled, use_python
 
 HORIZON = 500
 BANDIT_SEED, AGENT_SEED = run_seeds(0, range(1))[0].tolist()

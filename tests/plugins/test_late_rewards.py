@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from gym_bandits import Agent, InputError, check_agent, random_argmax, weighted_draw
 from gym_bandits.agents import CATALOGUE, EXP3
-from gym_bandits.core.compiling import interpreted
 from gym_bandits.core.pending import PendingPulls
 from gym_bandits.core.registry import AGENTS
+from gym_bandits.jit.compiling import interpreted
 
 WEIGHTED = ["exp3", "exp3-ix", "exp3-p", "exp3-s", "exp3-plus-plus", "tsallis-inf"]
 PROBLEM = {"means": [0.9] + [0.5] * 9, "horizon": 5000}

@@ -15,7 +15,7 @@ import gym_bandits
 from gym_bandits import Agent, BenchmarkError, IndexAgent, InputError, check_agent, compiled
 from gym_bandits import random_argmax as argmax
 from gym_bandits.agents import EXP3, UCB1, EpsilonGreedy, SlidingWindowUCB, ThompsonSampling
-from gym_bandits.core.compiling import is_compiled
+from gym_bandits.jit.compiling import is_compiled
 
 ENV = "Bandit-Bernoulli-v0(means=[0.9, 0.5, 0.3], horizon=600)"
 

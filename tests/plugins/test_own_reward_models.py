@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits import Bandit, BanditEnv, BenchmarkError, InputError
-from gym_bandits.envs.changing import Piecewise
+from gym_bandits.envs.models.changing import Piecewise
 from gym_bandits.envs.vector import BanditVectorEnv
 
 both_ways = pytest.mark.parametrize("marked", [False, True], ids=["plain", "compiled"])

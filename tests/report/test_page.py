@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.grids import comparison_grid, pulls_grid
 from gym_bandits.report.view import Results
 from gym_bandits.results.record import Missing, Record

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.paper import rounded
 from gym_bandits.report.view import Results
 from gym_bandits.results.record import Record

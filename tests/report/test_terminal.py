@@ -5,7 +5,7 @@ import sys
 import polars as pl
 import pytest
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.formats import show
 from gym_bandits.report.terminal import render_frame, render_table
 

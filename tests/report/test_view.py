@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.report.plots import plot_sensitivity
 from gym_bandits.report.view import Results
 from gym_bandits.results.sweeps import find_sweeps

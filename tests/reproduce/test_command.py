@@ -8,7 +8,7 @@ import pytest
 
 from gym_bandits import agents
 from gym_bandits.cli import app
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.reproduce import catalogue
 from gym_bandits.reproduce.check import Check, quoted
 from gym_bandits.reproduce.exact import exact_exp3_regret, exact_thompson_regret

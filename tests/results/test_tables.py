@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 from gym_bandits.results.record import Bound, Missing
 from gym_bandits.results.sweeps import find_sweeps
 from gym_bandits.results.tables import Tables

@@ -11,11 +11,11 @@ import stable_baselines3 as sb3
 
 import gym_bandits
 from gym_bandits import BenchmarkError, InputError
-from gym_bandits.bench.choice import job_for
-from gym_bandits.bench.jobs import Rules
 from gym_bandits.core.recipe import Recipe
-from gym_bandits.envs.stochastic import Bernoulli
+from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.rl import presets
+from gym_bandits.sim.choice import job_for
+from gym_bandits.sim.jobs import Rules
 
 ENV = "Bandit-Bernoulli-v0(n_arms=3, resample=True)"
 AUER_12 = "Bandit-Bernoulli-v0(means=[.9, .8, .8, .8, .7, .7, .7, .6, .6, .6])"

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits import theory
-from gym_bandits.core.checks import InputError
+from gym_bandits.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import kl_div, rel_entr
 
 from gym_bandits import theory
-from gym_bandits.core.maths import families
-from gym_bandits.core.maths.allocation import solve_weights
+from gym_bandits.maths import families
+from gym_bandits.maths.allocation import solve_weights
 
 KL = {
     "bernoulli": lambda p, q: rel_entr(p, q) + rel_entr(1 - p, 1 - q),

@@ -1,0 +1,1 @@
+"""The base classes that families of algorithms extend."""

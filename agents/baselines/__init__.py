@@ -1,0 +1,1 @@
+"""Simple rules that others are compared with."""

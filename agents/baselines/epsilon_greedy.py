@@ -1,0 +1,115 @@
+"""ε-greedy, with a fixed or a decaying ε."""
+
+from typing import Unpack
+
+from gym_bandits.agents.base.index import Arm, IndexAgent
+from gym_bandits.agents.parts.coin import Coin
+from gym_bandits.core import checks
+from gym_bandits.core.agent import SHORTEST_LEAP, Agent, Setting
+from gym_bandits.core.checks import Floats
+from gym_bandits.jit.compiling import compiled
+
+
+class Greedy(IndexAgent):
+    """Pulls a uniformly random arm with probability `exploration()`, else the best sample mean."""
+
+    families = Agent.families
+    _has_opening = False
+    _scans_well = False
+
+    def __init__(self, n_arms: int, initial: float, /, **setting: Unpack[Setting]) -> None:
+        super().__init__(n_arms, **setting)
+        self._unplayed_index = checks.number("initial", initial)
+        self.coin = Coin()
+
+    def exploration(self) -> float:
+        raise NotImplementedError
+
+    def index(self, arm: Arm, log_t: float) -> float:
+        return arm.mean
+
+    def choose(self) -> int:
+        if self.coin.flip(self.rng, self.exploration()):
+            return self.random_arm()
+        return self._top_index_arm()
+
+    @property
+    def probabilities(self) -> Floats:
+        indices, epsilon = self.indices, self.exploration()
+        best = indices == indices.max()
+        probabilities: Floats = epsilon / self.n_arms + (1 - epsilon) * best / best.sum()
+        return probabilities
+
+
+@compiled
+class EpsilonGreedy(Greedy):
+    """Mostly the best arm so far, sometimes any arm.
+
+    Rule: with probability ε pull an arm uniformly from all K, else the best sample mean. An arm
+    that has not been pulled counts as having the mean `initial`, on the scale of `means`.
+
+    Paper: Sutton & Barto (2018), Reinforcement Learning: An Introduction, section 2.2.
+
+    Assumes: fixed arms with any rewards.
+
+    Guarantee: none better than linear. Regret is at least ε T times the average gap.
+
+    >>> agent = EpsilonGreedy(n_arms=2, epsilon=0.1, seed=0)
+    >>> agent.observe(1, 1.0)
+    >>> agent.probabilities.round(2).tolist()
+    [0.05, 0.95]
+    """
+
+    grows_with = ("t", "mean", "1/count")
+    _adjustable = ("epsilon",)
+
+    def __init__(
+        self, n_arms: int, epsilon: float = 0.1, initial: float = 0.0, **setting: Unpack[Setting]
+    ) -> None:
+        super().__init__(n_arms, initial, **setting)
+        self.epsilon = checks.number("epsilon", epsilon, 0, 1)
+
+    def exploration(self) -> float:
+        return self.epsilon
+
+
+@compiled
+class DecayingEpsilonGreedy(Greedy):
+    """ε_n-greedy: exploration that fades like 1/n.
+
+    Rule: in round n, explore with probability min(1, cK / (d² n)). The default c is the value
+    that did best in the paper's experiments, and d should be at most the smallest gap.
+
+    Paper: Auer, Cesa-Bianchi & Fischer (2002), Finite-time analysis of the multiarmed bandit
+    problem, figure 3.
+
+    Assumes: fixed arms, and a known lower bound d on the gaps.
+
+    Guarantee: for rewards in [0, 1] and c > 5, a suboptimal arm is pulled in round n with
+    probability at most c / (d² n) + o(1/n). Nothing is proved for the default c.
+
+    >>> agent = DecayingEpsilonGreedy(n_arms=2, c=1, d=0.5, seed=0)
+    >>> for _ in range(79):
+    ...     agent.observe(0, 1.0)
+    >>> agent.exploration()
+    0.1
+    """
+
+    grows_with = ("t", "mean", "1/count")
+    leaps = True
+
+    def __init__(
+        self, n_arms: int, c: float = 0.15, d: float = 0.1, **setting: Unpack[Setting]
+    ) -> None:
+        super().__init__(n_arms, 0.0, **setting)
+        self.c = checks.positive("c", c)
+        self.d = checks.number("d", d, 1e-100, 1, ends="[)")
+
+    def exploration(self) -> float:
+        return min(1.0, self.c * self.n_arms / (self.d**2 * (self.t + 1)))
+
+    def hold(self, arm: int, limit: int) -> int:
+        if self.exploration() * SHORTEST_LEAP > 1:
+            return 1
+        stays_best = super().hold(arm, limit)
+        return 1 + self.coin.skip_tails(self.rng, self.exploration(), stays_best - 1)

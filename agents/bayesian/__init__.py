@@ -1,0 +1,1 @@
+"""Algorithms for fixed arms that use a posterior."""

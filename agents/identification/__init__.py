@@ -1,0 +1,1 @@
+"""Algorithms that look for the best arm, whatever they earn meanwhile."""

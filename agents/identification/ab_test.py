@@ -1,0 +1,43 @@
+"""The A/B test."""
+
+from typing import Unpack
+
+import numpy as np
+
+from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
+from gym_bandits.core.seeding import below
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class ABTest(StoppingAgent):
+    """Split the pulls evenly, and stop as soon as one arm is shown to be the best.
+
+    Rule: pull every arm once in a random order, again and again. Stop by Chernoff's rule.
+
+    Paper: Kaufmann, Cappé & Garivier (2014), On the complexity of A/B testing.
+
+    Assumes: fixed arms with bounded or Gaussian rewards.
+
+    Guarantee: it stops on a wrong arm with probability at most δ.
+
+    >>> agent = ABTest(n_arms=2, delta=0.05, seed=0)
+    >>> while not agent.done:
+    ...     arm = agent.act()
+    ...     agent.observe(arm, float(arm))
+    >>> agent.recommend(), agent.t  # the first t with an evidence, about t ln 2, over ln(40 t)
+    (1, 9)
+    """
+
+    def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
+        super().__init__(n_arms, **confidence)
+        self.deck = np.arange(self.n_arms)
+        self.undealt = 0
+
+    def explore(self) -> int:
+        if self.undealt == 0:
+            self.undealt = self.n_arms
+        place = below(self.rng, self.undealt)
+        self.undealt -= 1
+        self.deck[place], self.deck[self.undealt] = self.deck[self.undealt], self.deck[place]
+        return int(self.deck[self.undealt])

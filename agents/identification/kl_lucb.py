@@ -1,0 +1,57 @@
+"""KL-LUCB."""
+
+from math import inf
+from typing import Unpack
+
+from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
+from gym_bandits.agents.parts.argmax import argmax
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class KLLUCB(StoppingAgent):
+    """Pull the best arm and its most hopeful rival, until their confidence intervals part.
+
+    Rule: an arm's interval holds every q with n KL(mean, q) ≤ β(t, δ). Pull the best mean, then the
+    other arm whose interval reaches highest. Stop when the best's interval lies above all others.
+
+    Paper: Kaufmann & Kalyanakrishnan (2013), Information complexity in bandit subset selection.
+
+    Assumes: fixed arms with bounded or Gaussian rewards.
+
+    Guarantee: it stops on a wrong arm with probability at most δ. No mean lies in both of two
+    disjoint intervals, so Chernoff's statistic then exceeds β too, and its guarantee applies.
+
+    >>> agent = KLLUCB(n_arms=2, delta=0.05, seed=0)
+    >>> while not agent.done:
+    ...     arm = agent.act()
+    ...     agent.observe(arm, float(arm))
+    >>> agent.recommend(), agent.t  # the first t with exp(−β / n) + exp(−β / n′) > 1
+    (1, 20)
+    """
+
+    def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
+        super().__init__(n_arms, **confidence)
+        self.favourite = 0
+        self.queued = -1
+
+    def explore(self) -> int:
+        if self.queued >= 0:
+            arm, self.queued = self.queued, -1
+            return arm
+        self.favourite = argmax(self.mean, self.n_arms, 0.0, self.rng)
+        self.queued = argmax(self.hope, self.n_arms, self.level.at(self.t), self.rng)
+        return self.favourite
+
+    def mean(self, arm: int, _: float) -> float:
+        return float(self.means[arm])
+
+    def hope(self, arm: int, level: float) -> float:
+        return -inf if arm == self.favourite else self.upper(arm, level)
+
+    def upper(self, arm: int, level: float) -> float:
+        return self.kl.upper(self.means[arm], level / self.counts[arm])
+
+    def beats(self, arm: int, rival: int, level: float) -> bool:
+        mean, reach = self.means[arm], self.upper(rival, level)
+        return bool(reach < mean and self.counts[arm] * self.kl.divergence(mean, reach) > level)

@@ -1,0 +1,50 @@
+"""Track-and-Stop."""
+
+from math import sqrt
+from typing import Unpack
+
+import numpy as np
+
+from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
+from gym_bandits.agents.parts.argmax import argmax
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.allocation import solve_weights
+
+
+@compiled
+class TrackAndStop(StoppingAgent):
+    """Give each arm the share of pulls that would be optimal if the sample means were true.
+
+    Rule (D-tracking): if an arm has fewer than √t − K/2 pulls, pull the least pulled. Otherwise
+    solve for the optimal weights w, and pull the largest t w − n. Stop by Chernoff's rule.
+
+    Paper: Garivier & Kaufmann (2016), Optimal best arm identification with fixed confidence.
+
+    Assumes: fixed arms with bounded or Gaussian rewards.
+
+    Guarantee: it stops on a wrong arm with probability at most δ. As δ → 0, its mean pulls over
+    ln(1/δ) tend to the characteristic time T*, which no such agent can beat.
+
+    >>> agent = TrackAndStop(n_arms=4, stop=False, seed=0)
+    >>> for _ in range(1000):
+    ...     arm = agent.act()
+    ...     agent.observe(arm, [0.5, 0.45, 0.43, 0.4][arm])
+    >>> agent.weights.round(3).tolist()
+    [0.417, 0.39, 0.136, 0.057]
+    """
+
+    def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
+        super().__init__(n_arms, **confidence)
+        self.weights = np.zeros(self.n_arms)
+
+    def explore(self) -> int:
+        fewest = self.t
+        for count in self.counts:
+            fewest = min(fewest, int(count))
+        starved = fewest < sqrt(self.t) - self.n_arms / 2
+        if not starved:
+            solve_weights(self.kl, self.means, self.weights)
+        return argmax(self.shortfall, self.n_arms, 0.0 if starved else float(self.t), self.rng)
+
+    def shortfall(self, arm: int, pulls: float) -> float:
+        return float(pulls * self.weights[arm] - self.counts[arm])

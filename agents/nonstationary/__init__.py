@@ -1,0 +1,1 @@
+"""Algorithms for arms that change."""

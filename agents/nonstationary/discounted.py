@@ -1,0 +1,139 @@
+"""Agents whose memory of every arm fades with each pull."""
+
+from math import inf, lgamma, log, sqrt
+from typing import Unpack
+
+import numpy as np
+
+from gym_bandits.agents.base.forgetting import DiscountedAgent
+from gym_bandits.agents.parts.argmax import argmax
+from gym_bandits.agents.parts.thinning import HOT_MASS
+from gym_bandits.core import checks
+from gym_bandits.core.agent import Setting
+from gym_bandits.core.checks import Floats
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.posteriors import BetaPosterior
+
+
+@compiled
+class DiscountedUCB(DiscountedAgent):
+    """Optimism with a fading memory.
+
+    Rule: after each pull, multiply every arm's count n and sum by γ, then add the new reward. Pull
+    the largest mean + 2 √(ξ ln Σn / n). By default γ = 1 − ¼ √(Υ / T) for Υ `changes`; given
+    `discount`, it needs no horizon.
+
+    Paper: Garivier & Moulines (2011), On upper-confidence bound policies for switching bandit
+    problems.
+
+    Assumes: bounded or Gaussian arms that change abruptly, about Υ times.
+
+    Guarantee: with ξ > ½ and the default γ, dynamic regret is O(√(Υ T) ln T) for fixed gaps.
+
+    >>> agent = DiscountedUCB(n_arms=2, discount=0.5, seed=0)
+    >>> for arm in [0, 1, 1]:
+    ...     agent.observe(arm, 1.0)
+    >>> agent.counts.tolist(), agent.act()
+    ([0.25, 1.5], 0)
+    """
+
+    families = ("bernoulli", "gaussian")
+
+    def __init__(
+        self,
+        n_arms: int,
+        discount: float | None = None,
+        changes: int = 1,
+        xi: float = 0.6,
+        **setting: Unpack[Setting],
+    ) -> None:
+        super().__init__(n_arms, discount, changes, **setting)
+        self.xi = checks.number("xi", xi, 0)
+        self.total_count = 0.0
+        self.log_total = 0.0
+
+    def index(self, arm: int, log_total: float) -> float:
+        count = self.counts[arm]
+        if count == 0:
+            return inf
+        return float(self.means[arm] + 2 * self.scale * sqrt(self.xi * log_total / count))
+
+    def choose(self) -> int:
+        return argmax(self.index, self.n_arms, self.log_total, self.rng)
+
+    def learn(self, arm: int, reward: float) -> None:
+        self.total_count = self.discount * self.total_count + 1
+        self.log_total = log(self.total_count)
+
+    @property
+    def indices(self) -> Floats:
+        return np.array([self.index(arm, self.log_total) for arm in range(self.n_arms)])
+
+
+@compiled
+class DiscountedThompson(DiscountedAgent):
+    """Thompson sampling with a fading memory.
+
+    Rule: after each pull, multiply every arm's successes and failures by γ, then add the new one.
+    Draw from Beta(successes + 1, failures + 1), and pull the largest. A reward r strictly between
+    0 and 1 is a success with probability r. The paper gives no rule for γ, so the default is
+    discounted UCB's, 1 − ¼ √(Υ / T) for Υ `changes`; given `discount`, it needs no horizon.
+
+    Paper: Raj & Kalyani (2017), Taming non-stationary bandits: a Bayesian approach.
+
+    Assumes: bounded arms that change about Υ times, or drift slowly.
+
+    Guarantee: the paper proves none.
+
+    >>> agent = DiscountedThompson(n_arms=2, discount=0.5, seed=0)
+    >>> for arm in [0, 1, 1]:
+    ...     agent.observe(arm, 1.0)
+    >>> agent.counts.tolist(), float(agent.posterior.mean(1))  # Beta(2.5, 1)
+    ([0.25, 1.5], 0.7142857142857143)
+    """
+
+    families = ("bernoulli",)
+
+    def __init__(
+        self,
+        n_arms: int,
+        discount: float | None = None,
+        changes: int = 1,
+        **setting: Unpack[Setting],
+    ) -> None:
+        super().__init__(n_arms, discount, changes, **setting)
+        self.posterior = BetaPosterior(self.n_arms)
+        self.latest = 0
+
+    def choose(self) -> int:
+        # The latest arm often wins again, and a high first draw makes the others cheap.
+        best, top = self.latest, self.posterior.sample(self.latest, self.rng)
+        for arm in range(self.n_arms):
+            draw = self.draw_above(arm, top) if arm != self.latest else 0.0
+            if draw > top:
+                best, top = arm, draw
+        return best
+
+    def draw_above(self, arm: int, top: float) -> float:
+        """The arm's draw, which may be replaced by 0 if it is under `top`.
+
+        The density never exceeds weight + 1, so one uniform number rules out most arms.
+        """
+        ceiling = self.posterior.weights[arm] + 1
+        if ceiling * (1 - top) > HOT_MASS:
+            return self.posterior.sample(arm, self.rng)
+        spot = self.rng.random()
+        if not 0 < spot < ceiling * (1 - top):
+            return 0.0
+        shortfall = spot / ceiling
+        a, b = self.posterior.shapes(arm)
+        height = (a - 1) * log(1 - shortfall) + (b - 1) * log(shortfall)
+        height += lgamma(a + b) - lgamma(a) - lgamma(b)
+        return 1 - shortfall if self.rng.standard_exponential() > log(ceiling) - height else 0.0
+
+    def learn(self, arm: int, reward: float) -> None:
+        weights, totals = self.posterior.weights, self.posterior.totals
+        for other in range(self.n_arms):
+            weights[other], totals[other] = self.faded(weights[other]), self.faded(totals[other])
+        self.posterior.update(arm, reward, self.rng)
+        self.latest = arm

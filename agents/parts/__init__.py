@@ -1,0 +1,1 @@
+"""Data structures and exact shortcuts that make algorithms fast."""

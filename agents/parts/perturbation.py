@@ -1,0 +1,131 @@
+"""The arm with the largest (total + Binomial(coins, ½)) / size, exactly, from very few draws.
+
+This is the discrete relative of `thinning`. Fix a threshold that the winner nearly always reaches.
+*Hot* arms are drawn in every round. A *cold* arm is drawn only when a Poisson clock says that it
+reaches the threshold, or in the rare round where no arm does. The threshold affects only the speed.
+"""
+
+from math import ceil, exp, inf, lgamma, log, log1p
+
+import numpy as np
+
+from gym_bandits.agents.parts.thinning import HOT_MASS
+from gym_bandits.agents.parts.urn import Urn
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.binomial import binomial
+
+PLAN_EVERY = 100  # draws per arm
+MISS_COST = 20  # likewise: a few misses mean that the threshold is too high
+
+
+@compiled
+class PerturbedMeans:
+    def __init__(self, n_arms: int) -> None:
+        self.totals = np.zeros(n_arms)
+        self.coins = np.zeros(n_arms, np.int64)
+        self.sizes = np.ones(n_arms)
+        self.threshold = -inf
+        self.lowest_winner = inf  # the next threshold
+        self.work = 0
+        self.hot = np.arange(n_arms)
+        self.n_hot = n_arms
+        self.is_hot = np.ones(n_arms, np.bool_)
+        # The heads that take a cold arm to the threshold; its chance of so many, and of no fewer.
+        self.needed = np.zeros(n_arms, np.int64)
+        self.edge = np.zeros(n_arms)
+        self.tail = np.zeros(n_arms)
+        self.alarms = Urn(n_arms, 0.0)
+        self.alarmed_in = np.zeros(n_arms, np.int64)
+        self.contests = 0
+        self.clock = 0.0  # the rate that must still pass before the next alarm
+        # The contest under way.
+        self.winner, self.top, self.tied = 0, -inf, 0
+
+    def set(self, arm: int, total: float, coins: int, size: float) -> None:
+        self.totals[arm], self.coins[arm], self.sizes[arm] = total, coins, size
+        if not self.is_hot[arm]:
+            self.alarms.set(arm, self.classify(arm))
+
+    def value(self, arm: int, heads: int) -> float:
+        return float((self.totals[arm] + heads) / self.sizes[arm])
+
+    def best(self, rng: np.random.Generator) -> int:
+        if self.work > PLAN_EVERY * len(self.hot):
+            self.plan(rng)
+        self.contests += 1
+        self.top = -inf
+        self.work += self.n_hot + 1
+        for place in range(self.n_hot):
+            arm = self.hot[place]
+            self.enter(arm, binomial(rng, self.coins[arm], 0.5), rng)
+        self.clock -= self.alarms.total
+        while self.clock < 0:
+            self.clock += rng.standard_exponential()
+            self.work += 1
+            arm = self.alarms.draw(rng)
+            if self.alarmed_in[arm] != self.contests:
+                self.alarmed_in[arm] = self.contests
+                self.enter(arm, self.heads_in_tail(arm, rng), rng)
+        if self.top < self.threshold:
+            self.enter_cold(rng)
+        self.lowest_winner = min(self.lowest_winner, self.top)
+        return self.winner
+
+    def enter(self, arm: int, heads: int, rng: np.random.Generator) -> None:
+        value = self.value(arm, heads)
+        if value > self.top:
+            self.winner, self.top, self.tied = int(arm), value, 1
+        elif value == self.top:
+            self.tied += 1
+            if rng.random() * self.tied < 1:
+                self.winner = int(arm)
+
+    def heads_in_tail(self, arm: int, rng: np.random.Generator) -> int:
+        heads, chance, coins = int(self.needed[arm]), self.edge[arm], self.coins[arm]
+        point = rng.random() * self.tail[arm]
+        while point >= chance > 0 and heads < coins:
+            point -= chance
+            chance *= (coins - heads) / (heads + 1)
+            heads += 1
+        return heads
+
+    def enter_cold(self, rng: np.random.Generator) -> None:
+        """Finish a round in which every arm is known to be under the threshold."""
+        self.work += MISS_COST * len(self.hot)
+        for arm in range(len(self.hot)):
+            if not self.is_hot[arm]:
+                heads = self.needed[arm]
+                while heads >= self.needed[arm]:
+                    heads = binomial(rng, self.coins[arm], 0.5)
+                self.enter(arm, heads, rng)
+
+    def classify(self, arm: int) -> float:
+        """Return the rate of alarms of an arm that was cold, or else list it as hot."""
+        coins = self.coins[arm]
+        heads = ceil(self.threshold * self.sizes[arm] - self.totals[arm]) - 1
+        while self.value(arm, heads) < self.threshold:
+            heads += 1
+        self.needed[arm], tail = heads, 0.0 if 2 * heads > coins else 1.0
+        if coins < 2 * heads <= 2 * coins:
+            ways = lgamma(coins + 1) - lgamma(heads + 1) - lgamma(coins - heads + 1)
+            self.edge[arm] = chance = exp(ways - coins * log(2))
+            while chance > 1e-16 * tail:
+                tail += chance
+                chance *= (coins - heads) / (heads + 1)
+                heads += 1
+        self.tail[arm] = tail
+        # The margin keeps lgamma's last bit from deciding a tail of exactly HOT_MASS.
+        self.is_hot[arm] = tail > 1.001 * HOT_MASS
+        if not self.is_hot[arm]:
+            return -log1p(-tail)
+        self.hot[self.n_hot] = arm
+        self.n_hot += 1
+        return 0.0
+
+    def plan(self, rng: np.random.Generator) -> None:
+        self.threshold, self.lowest_winner = self.lowest_winner, inf
+        self.work = self.n_hot = 0
+        self.clock = rng.standard_exponential()
+        for arm in range(len(self.hot)):
+            self.alarms.weights[arm] = self.classify(arm)
+        self.alarms.add_up()

@@ -1,0 +1,46 @@
+"""KL-UCB."""
+
+from math import log
+from typing import Unpack
+
+from gym_bandits.agents.base.index import Arm, IndexAgent
+from gym_bandits.core import checks
+from gym_bandits.core.agent import Setting
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths import families
+
+
+@compiled
+class KLUCB(IndexAgent):
+    """Optimism with the divergence that fits the rewards.
+
+    Rule: pull each arm once, then the one with the largest q such that
+    n KL(mean, q) ≤ ln t + c ln ln t. The default is c = 0, as the paper recommends.
+
+    Paper: Garivier & Cappé (2011), The KL-UCB algorithm for bounded stochastic bandits and beyond.
+
+    Assumes: fixed arms with bounded, Gaussian, Poisson or exponential rewards.
+
+    Guarantee: with c = 3, regret / ln T tends to at most Σ Δ / KL(μ, μ*), the Lai-Robbins constant.
+
+    >>> agent = KLUCB(n_arms=2, seed=0)
+    >>> for arm, reward in [(0, 0.0), (1, 1.0), (1, 0.0), (1, 0.0)]:
+    ...     agent.observe(arm, reward)
+    >>> round(float(agent.indices[0]), 6)  # −ln(1 − q) = ln 4
+    0.75
+    """
+
+    families = ("bernoulli", "gaussian", "poisson", "exponential")
+    grows_with = ("t", "mean", "1/count")
+    leaps = True
+    _adjustable = ("c",)
+    _index_is_costly = True
+
+    def __init__(self, n_arms: int, c: float = 0.0, **setting: Unpack[Setting]) -> None:
+        super().__init__(n_arms, **setting)
+        self.c = checks.number("c", c, 0, 100)
+        self.kl = families.named(self.family, self.noise_scale)
+
+    def index(self, arm: Arm, log_t: float) -> float:
+        budget = log_t + self.c * log(log_t) if self.c > 0 and log_t > 1 else log_t
+        return self.kl.upper(arm.mean, budget / arm.count)

@@ -1,0 +1,48 @@
+"""KL-UCB++."""
+
+from math import log
+from typing import Unpack
+
+from gym_bandits.agents.base.index import Arm, IndexAgent
+from gym_bandits.core.agent import Setting
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths import families
+
+
+@compiled
+class KLUCBPlusPlus(IndexAgent):
+    """KL-UCB with a budget that shrinks as an arm nears its share of the horizon.
+
+    Rule: pull each arm once, then the one with the largest q such that
+    n KL(mean, q) ≤ ln₊(u (ln₊² u + 1)), where u = T / (K n).
+
+    Paper: Ménard & Garivier (2017), A minimax and asymptotically optimal algorithm for stochastic
+    bandits.
+
+    Assumes: fixed arms with bounded, Gaussian, Poisson or exponential rewards, and a known
+    horizon T.
+
+    Guarantee: regret is O(√(K T)), and regret / ln T tends to the Lai-Robbins constant.
+
+    >>> agent = KLUCBPlusPlus(n_arms=2, horizon=4, seed=0)
+    >>> for arm, reward in [(0, 0.0), (1, 1.0), (1, 0.0)]:
+    ...     agent.observe(arm, reward)
+    >>> agent.indices.round(3).tolist(), agent.act()  # 1 / (1 − q) = 2 (ln² 2 + 1); no budget
+    ([0.662, 0.5], 0)
+    """
+
+    families = ("bernoulli", "gaussian", "poisson", "exponential")
+    needs_horizon = True
+    grows_with = ("t", "mean", "1/count")
+    leaps = True
+    _index_is_costly = True
+
+    def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
+        super().__init__(n_arms, **setting)
+        self.kl = families.named(self.family, self.noise_scale)
+
+    def index(self, arm: Arm, log_t: float) -> float:
+        u = self.horizon / (self.n_arms * arm.count)
+        if u <= 1:
+            return arm.mean
+        return self.kl.upper(arm.mean, log(u * (log(u) ** 2 + 1)) / arm.count)

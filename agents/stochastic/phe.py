@@ -1,0 +1,50 @@
+"""Perturbed-history exploration."""
+
+from math import ceil
+from typing import Unpack
+
+from gym_bandits.agents.parts.opening import Opening
+from gym_bandits.agents.parts.perturbation import PerturbedMeans
+from gym_bandits.core import checks
+from gym_bandits.core.agent import Agent, Setting
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class PHE(Agent):
+    """Be greedy on a history padded with coin flips.
+
+    Rule: pull each arm once, then the largest (S + Binomial(⌈an⌉, ½)) / (n + ⌈an⌉), where S is the
+    sum of the arm's n rewards. The coins are flipped afresh in every round.
+
+    Paper: Kveton, Szepesvári, Ghavamzadeh & Boutilier (2019), Perturbed-history exploration in
+    stochastic multi-armed bandits.
+
+    Assumes: fixed arms with bounded rewards.
+
+    Guarantee: with a > 2, regret is O(Σ ln T / Δ). Nothing is proved for the default a = 1.1,
+    which did better in the paper's experiments.
+
+    >>> agent = PHE(n_arms=2, a=0.5, seed=0)
+    >>> for arm, reward in [(0, 0.0), (1, 1.0)] * 2:
+    ...     agent.observe(arm, reward)
+    >>> agent.act()  # at most 1/3 against at least 2/3
+    1
+    """
+
+    families = ("bernoulli",)
+
+    def __init__(self, n_arms: int, a: float = 1.1, **setting: Unpack[Setting]) -> None:
+        super().__init__(n_arms, **setting)
+        self.a = checks.number("a", a, 0, 100, ends="(]")
+        self.opening = Opening(self.n_arms)
+        self.perturbed = PerturbedMeans(self.n_arms)
+
+    def choose(self) -> int:
+        arm = self.opening.due(self.counts, self.rng)
+        return arm if arm >= 0 else self.perturbed.best(self.rng)
+
+    def learn(self, arm: int, reward: float) -> None:
+        count = self.counts[arm]
+        coins = ceil(self.a * count * (1 - 1e-15))  # 1.1 · 50 rounds to just over 55
+        self.perturbed.set(arm, self.sums[arm], coins, float(count + coins))

@@ -1,1 +1,0 @@
-"""Studies, and the loop that simulates them."""

@@ -1,0 +1,1 @@
+"""`check_agent` and its checks."""

@@ -1,0 +1,296 @@
+"""Checks that suit any agent. Each raises a `Fault`, or returns what it found to be true."""
+
+import contextlib
+import functools
+import io
+import itertools
+import pickle
+import random
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.checker.candidate import PATTERNS, Candidate, Fault, Trial, parting, play, raised
+from gym_bandits.core.agent import RANGES, Agent
+from gym_bandits.core.plain import OBSERVATION
+from gym_bandits.jit.block import attributes_of
+
+LOOKS = ("repr", "counts", "means", "indices", "probabilities")
+LONG_RUN = 100_000
+BIAS_RUNS, BIAS_ERRORS, BIAS_SHARE = 100, 6, 0.1
+OWN_GENERATOR = "Draw only from self.rng = np.random.default_rng(seed), or an Agent's own self.rng."
+
+
+def short_trials(candidate: Candidate) -> list[Trial]:
+    """Every pattern of rewards; then, last, enough arms and rounds to reach the lazy search."""
+    trials = [candidate.vary(pattern=pattern) for pattern in PATTERNS]
+    trials += [candidate.vary(n_arms=n, horizon=300, seed=n) for n in (2, 5, 20)]
+    return list(filter(candidate.takes, trials))
+
+
+def valid_arms(candidate: Candidate) -> str:
+    trials = short_trials(candidate)
+    for trial in trials:
+        candidate.pulls(trial)
+    return f"in {len(trials)} runs, with up to {max(trial.n_arms for trial in trials)} arms"
+
+
+def reward_families(candidate: Candidate) -> str:
+    if not isinstance(candidate.sample, Agent):
+        return "rewards in [0, 1] were tried"
+    taken = [family for family in RANGES if candidate.takes(candidate.vary(family=family))]
+    for family in taken:
+        try:
+            candidate.pulls(candidate.vary(family=family))
+        except Fault as fault:
+            remedy = f"If it is not meant for them, leave {family!r} out of the class's `families`."
+            raise Fault(f"{fault} {remedy}") from fault
+    return ", ".join(taken)
+
+
+def _global_generators() -> dict[str, tuple[Any, Any]]:
+    found: dict[str, tuple[Any, Any]] = {
+        "random": (random.getstate, random.setstate),
+        "np.random": (np.random.get_state, np.random.set_state),
+    }
+    if torch := sys.modules.get("torch"):
+        found["torch"] = (
+            lambda: torch.get_rng_state().tolist(),
+            lambda state: torch.set_rng_state(torch.ByteTensor(state)),
+        )
+    return found
+
+
+@contextlib.contextmanager
+def global_state_kept() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for get, put in _global_generators().values():
+            stack.callback(put, get())
+        yield
+
+
+def global_random_state(candidate: Candidate) -> str:
+    generators = _global_generators()
+    # Two seeds: an agent that seeds a global generator may leave it as its last run did.
+    for seed in (1, 2):
+        before = {name: pickle.dumps(get()) for name, (get, _) in generators.items()}
+        candidate.pulls(candidate.vary(seed=seed))
+        for name, (get, _) in generators.items():
+            if pickle.dumps(get()) != before[name]:
+                raise Fault(
+                    f"It seeds or draws from the global generator of {name}, so its pulls depend "
+                    f"on other code, or other code on it. {OWN_GENERATOR}"
+                )
+    return "untouched"
+
+
+def _attributes(agent: object) -> dict[str, Any]:
+    return attributes_of(agent) if hasattr(agent, "__dict__") else {}
+
+
+def _class_state(agent: object) -> dict[str, bytes]:
+    """What all instances see: class attributes, and the defaults of `__init__`."""
+    state = {}
+    for cls in type(agent).__mro__:
+        shared = {f"{cls.__name__}.{k}": v for k, v in vars(cls).items() if k[:2] != "__"}
+        defaults = [getattr(cls.__init__, f"__{kind}defaults__", None) for kind in ("", "kw")]  # type: ignore[misc]
+        for name, value in {**shared, f"a default of {cls.__name__}.__init__": defaults}.items():
+            with contextlib.suppress(Exception):  # what cannot be pickled is code, not state
+                state[name] = pickle.dumps(value)
+    return state
+
+
+def separate_instances(candidate: Candidate) -> str:
+    """Only sharing that changes the pulls is a fault: a class may well cache a table."""
+    trial, other = candidate.usual, candidate.vary(pattern="arms that swap half-way", seed=1)
+    before = _class_state(candidate.sample)
+    alone, again = candidate.pulls(trial), candidate.pulls(trial)
+    runs = play(candidate.build(trial), trial), play(candidate.build(other), other)
+    beside = [arm for arm, _ in zip(*runs, strict=False)]
+    changed = [k for k, v in _class_state(candidate.sample).items() if before.get(k) != v]
+    if changed if parting(alone, again) else parting(alone, beside):
+        raise Fault(
+            f"One instance changes another's pulls, through {' or '.join(changed) or 'a global'}. "
+            "Create everything that changes inside __init__, and store it on self."
+        )
+    return "no run was seen to change another"
+
+
+def seeding(candidate: Candidate) -> str:
+    for seed in (0, 2**32 - 1):  # 0 catches `if seed:`
+        trial = candidate.vary(seed=seed)
+        if t := parting(candidate.pulls(trial), candidate.pulls(trial)):
+            raise Fault(
+                f"Two runs with seed={seed} and the same rewards parted in round {t}. "
+                f"{OWN_GENERATOR} Pass seed= on to super().__init__, and keep no state in globals."
+            )
+    one, other = (_attributes(candidate.build(candidate.vary(seed=seed))) for seed in (1, 2))
+    kinds = np.random.Generator | np.random.RandomState | random.Random
+    names = [name for name, value in one.items() if isinstance(value, kinds)]
+    if names and all(pickle.dumps(one[name]) == pickle.dumps(other.get(name)) for name in names):
+        raise Fault(
+            f"self.{names[0]} is the same for every seed, so all runs would share one stream of "
+            "luck. Build it from the seed= that __init__ is given."
+        )
+    return "a seed fixes the run"
+
+
+def position_bias(candidate: Candidate) -> str:
+    """On identical arms, each position deserves the same share of a run.
+
+    A deterministic agent has to start somewhere, so order alone is no fault. A fault is a share
+    that is off by more than BIAS_SHARE, and by more than BIAS_ERRORS standard errors.
+    """
+    n_arms, openings = candidate.usual.n_arms, set()
+    for pattern in ("rewards that are all 0", "fair coins"):
+        trials = [candidate.vary(pattern=pattern, seed=seed) for seed in range(BIAS_RUNS)]
+        runs = [candidate.pulls(trial) for trial in trials]
+        openings |= {run[0] for run in runs}
+        shares = np.array([np.bincount(run, minlength=n_arms) / len(run) for run in runs])
+        mean, stderr = shares.mean(axis=0), shares.std(axis=0, ddof=1) / np.sqrt(BIAS_RUNS)
+        if np.any(abs(mean - 1 / n_arms) > np.maximum(BIAS_SHARE, BIAS_ERRORS * stderr)):
+            raise Fault(
+                f"With {trials[0]}, no arm is better than another, yet they got "
+                f"{', '.join(f'{share:.0%}' for share in mean)} of the pulls. Its regret would "
+                "depend on the order in which arms are listed. Let every arm be drawn, and break "
+                "ties at random: np.argmax takes the first, so use gym_bandits.random_argmax(x, "
+                "rng). If it must stay deterministic, compare "
+                "it only on environments with shuffle=True."
+            )
+    if len(openings) == 1:
+        return f"it always opens with arm {openings.pop()}, but identical arms get like shares"
+    return "identical arms get like shares"
+
+
+def _repickled(agent: object) -> Any:
+    """Classes go by identity, so that one defined in a function or a notebook is not at fault."""
+    classes: dict[int, type] = {}
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, obj: Any) -> int | None:
+            return id(classes.setdefault(id(obj), obj)) if isinstance(obj, type) else None
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, pid: Any) -> type:
+            return classes[pid]
+
+    Writer(stream := io.BytesIO()).dump(agent)
+    return Reader(io.BytesIO(stream.getvalue())).load()
+
+
+def pickling(candidate: Candidate) -> str:
+    trial = candidate.usual
+    whole = candidate.pulls(trial)
+    for cut in (1, len(whole) // 2):
+        agent = candidate.build(trial)
+        done = len(list(itertools.islice(play(agent, trial), cut)))
+        try:
+            twin = _repickled(agent)
+        except Exception as error:
+            raise Fault(
+                f"It cannot be pickled ({error}). Keep lambdas, local functions, generators and "
+                "open files off self, or write __getstate__ and __setstate__."
+            ) from error
+        for which, player in (("the copy", twin), ("the original", agent)):
+            if t := parting(whole[done:], list(play(player, trial, done))):
+                raise Fault(
+                    f"Once it was pickled after round {done}, {which} pulled another arm in round "
+                    f"{done + t}. Save all of its state, the generator's included, and change none."
+                )
+    return "a copy made mid-run carries on alike"
+
+
+def _look(agent: object, names: tuple[str, ...]) -> None:
+    for name in names:
+        _ = repr(agent) if name == "repr" else getattr(agent, name, None)
+
+
+def looking(candidate: Candidate) -> str:
+    trial = next(filter(candidate.takes, [candidate.vary(horizon=60), candidate.usual]))
+    unwatched = candidate.pulls(trial)
+
+    def disturbs(*names: str) -> int:
+        agent = candidate.build(trial)
+        look = functools.partial(_look, agent, names)
+        return parting(unwatched, list(play(agent, trial, between=look)))
+
+    if t := disturbs(*LOOKS):
+        raise Fault(
+            f"Reading its {' or '.join(filter(disturbs, LOOKS)) or 'attributes'} changed the pull "
+            f"of round {t}. Compute what is shown without drawing from its generator or storing "
+            "anything that act() uses."
+        )
+    return "reading it changes no pull"
+
+
+def probabilities(candidate: Candidate) -> str:
+    """Each arm's pulls must match the sum of the probabilities that it was said to have."""
+    trial = candidate.usual
+    agent, rewards = candidate.build(trial), trial.rewards()
+    expected, variance, pulls = np.zeros((3, trial.n_arms))
+    for t in range(trial.horizon):
+        try:
+            arm = agent.act(OBSERVATION.copy())  # first, since an agent may work them out there
+            chances = np.array([agent.probability(each) for each in range(trial.n_arms)], float)
+        except AttributeError:
+            return "it gives none"
+        except Exception as error:
+            raise Fault(f"With {trial}, its probability() {raised(error)}") from error
+        if not (chances.min() >= 0 and chances[arm] > 0 and abs(chances.sum() - 1) < 1e-6):
+            raise Fault(
+                f"In round {t + 1} it pulled arm {arm}, and its probabilities were {chances}. "
+                "They must sum to 1, and be above 0 for an arm that it pulls."
+            )
+        expected, variance = expected + chances, variance + chances * (1 - chances)
+        pulls[arm] += 1
+        agent.observe(arm, rewards.item(t, arm))
+    if np.any(abs(pulls - expected) > BIAS_ERRORS * np.sqrt(abs(variance)) + 2):
+        raise Fault(
+            f"Its arms had {pulls} pulls, where its probabilities add up to {expected.round(1)}. "
+            "Make probability(arm) follow the rule that it chooses by."
+        )
+    return "they sum to 1, and match its pulls"
+
+
+def _numbers(agent: object) -> dict[str, Any]:
+    """The size of each attribute that is a float, or an array or a list of them."""
+    sizes = {}
+    for name, value in _attributes(agent).items():
+        if isinstance(value, list) and all(isinstance(item, float) for item in value[:50]):
+            value = [item for item in value[:50] if isinstance(item, float)]
+        elif not isinstance(value, float | np.floating | np.ndarray):
+            continue
+        if (values := np.asarray(value)).dtype.kind == "f":
+            sizes[name] = np.abs(values).max(initial=0)
+    return sizes
+
+
+def _endure(agent: object, trial: Trial) -> int:
+    """NaN and infinity may be placeholders, so only a number that grew into them is a fault."""
+    huge: set[str] = set()
+    t = 0
+    for t, _ in enumerate(play(agent, trial), 1):
+        if t % 500 == 0 or t & (t - 1) == 0:
+            sizes = _numbers(agent)
+            for name in sorted(huge & sizes.keys()):
+                if not np.isfinite(sizes[name]):
+                    raise Fault(
+                        f"With {trial}, self.{name} had overflowed by round {t:,}. Keep "
+                        "logarithms and subtract the largest before calling exp, or renormalise."
+                    )
+            huge = {name for name, size in sizes.items() if 1e100 < size < np.inf}
+    return t
+
+
+def long_runs(candidate: Candidate) -> str:
+    horizons = (LONG_RUN, LONG_RUN // 50, candidate.usual.horizon)
+    longest = next(h for h in horizons if candidate.takes(candidate.vary(horizon=h)))
+    lengths = {
+        "one arm that always pays 1": longest,
+        "arms that swap half-way": max(longest // 5, candidate.usual.horizon),
+        "rewards that are all 0": max(longest // 5, candidate.usual.horizon),
+    }
+    trials = [candidate.vary(pattern=pattern, horizon=h) for pattern, h in lengths.items()]
+    return f"up to {max(_endure(candidate.build(trial), trial) for trial in trials):,} pulls"

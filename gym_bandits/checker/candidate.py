@@ -1,0 +1,164 @@
+"""The agent that `check_agent` examines: building it, and playing it on tables of rewards."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.agent import RANGES, Agent
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.plain import OBSERVATION
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.core.restarting import check_separate
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import is_compiled, use_python, working_time
+from gym_bandits.jit.trial import describe, use_compiled, users_line
+
+RUN_SECONDS = 2.0  # of processor time. A slow agent's run is cut short, which is never a fault.
+
+# Each gives a round's rewards in [0, 1], from uniform noise and the arms' ranks in (0, 1).
+PATTERNS: dict[str, Callable[[Any, Any], Any]] = {
+    "rewards of 0 or 1": lambda noise, rank: noise < rank,
+    "rewards between 0 and 1": lambda noise, rank: (noise + rank) / 2,
+    "fair coins": lambda noise, rank: noise < 0.5,
+    "rewards that are all 0": lambda noise, rank: 0 * noise,
+    "rewards that are all 1": lambda noise, rank: 0 * noise + 1,
+    "rewards near 1e-100": lambda noise, rank: 1e-100 * noise,
+    "one arm that always pays 1": lambda noise, rank: 0 * noise + (rank == rank.max()),
+    "arms that swap half-way": lambda noise, rank: np.vstack(
+        [noise[: len(noise) // 2] < rank, noise[len(noise) // 2 :] > rank]
+    ),
+}
+
+
+class Fault(Exception):
+    """What is wrong with the agent, and what to change."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run. The seed fixes both the agent and the rewards."""
+
+    n_arms: int
+    horizon: int
+    pattern: str = "rewards of 0 or 1"
+    family: str = "bernoulli"
+    seed: int = 0
+
+    def __str__(self) -> str:
+        rewards = self.pattern if self.family == "bernoulli" else f"{self.family} rewards"
+        return f"{self.n_arms} arms and {rewards}"
+
+    def rewards(self) -> checks.Floats:
+        rng = np.random.default_rng([self.seed, self.n_arms])
+        ranks = (rng.permutation(self.n_arms) + 1) / (self.n_arms + 1)
+        table = PATTERNS[self.pattern](rng.random((self.horizon, self.n_arms)), ranks)
+        if self.family != "bernoulli":
+            draw: dict[str, Any] = {"poisson": rng.poisson, "exponential": rng.exponential}
+            table = draw.get(self.family, rng.normal)(table + 0.5)
+        return np.asarray(table, np.float64)
+
+
+class Candidate:
+    """`usual` is the trial that most checks vary. It has arms and rewards that the agent takes."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.as_python = True  # until the compiled form is known to be safe to run
+        trials = [Trial(n, 150, family=family) for family in RANGES for n in (3, 2)]
+        self.usual = next((trial for trial in trials if self.takes(trial)), trials[0])
+        self.sample = self.construct(self.usual)
+
+    def vary(self, **changes: Any) -> Trial:
+        return replace(self.usual, **changes)
+
+    def takes(self, trial: Trial) -> bool:
+        """A ValueError from `__init__` is how an agent states its limits."""
+        try:
+            agent = self.construct(trial)
+        except Fault as fault:
+            if isinstance(fault.__cause__, ValueError):
+                return False
+            raise
+        return agent.family == trial.family if isinstance(agent, Agent) else True
+
+    def construct(self, trial: Trial) -> Any:
+        means = np.full(trial.n_arms, 0.5)
+        bandit = Bandit(means, reward_range=RANGES[trial.family], horizon=trial.horizon)
+        bandit.family = None if trial.family in ("bernoulli", "unbounded") else trial.family
+        bandit.noise_scale = 1.0 if trial.family == "gaussian" else None
+        try:
+            agent = self.recipe.build(bandit, trial.seed)
+            if not hasattr(self, "sample") and trial.seed == 0:
+                check_separate(self.recipe, bandit, agent)
+            return agent
+        except Exception as error:
+            raise Fault(f"Building it for {trial.n_arms} arms {raised(error)}") from error
+
+    def build(self, trial: Trial, as_python: bool | None = None) -> Any:
+        """Never a copy, or a fault of copying could hide in both runs that are compared."""
+        agent = self.construct(trial)
+        if not can_compile(agent):
+            return agent
+        as_python = self.as_python if as_python is None else as_python
+        return use_python(agent) if as_python else use_compiled(agent)
+
+    def pulls(self, trial: Trial) -> list[int]:
+        return list(play(self.build(trial), trial))
+
+
+def can_compile(agent: object) -> bool:
+    return isinstance(agent, Agent) and is_compiled(agent)
+
+
+def play(
+    agent: Any, trial: Trial, start: int = 0, between: Callable[[], object] = lambda: None
+) -> Iterator[int]:
+    """Each round's arm, once it is observed. `between` is called before `act` and `observe`."""
+    rewards, obs, deadline = trial.rewards(), OBSERVATION.copy(), working_time() + RUN_SECONDS
+    for t in range(start, trial.horizon):
+        try:
+            between()
+            arm = _valid(agent.act(obs), trial, t)
+            between()
+            agent.observe(arm, rewards.item(t, arm))
+        except Fault:
+            raise
+        except Exception as error:
+            raise Fault(f"With {trial}, round {t + 1:,} {raised(error)}") from error
+        yield arm
+        if t % 16 == 15 and working_time() > deadline:
+            return
+
+
+def _valid(arm: Any, trial: Trial, t: int) -> int:
+    try:
+        return checks.arm(arm, trial.n_arms)
+    except InputError:
+        raise Fault(
+            f"With {trial}, act() returned {checks.brief(arm)} in round {t + 1:,}. "
+            f"Return an integer from 0 to n_arms - 1, here {trial.n_arms - 1}."
+        ) from None
+
+
+def parting(one: list[int], other: list[int]) -> int:
+    """The first round, from 1, in which two runs pull different arms; 0 if there is none."""
+    return next((t for t, (a, b) in enumerate(zip(one, other, strict=False), 1) if a != b), 0)
+
+
+_REMEDIES = {
+    IndexError: "Keep the index inside the array, whose size may need n_arms or horizon.",
+    ZeroDivisionError: "Handle a count or a total of 0 before dividing by it.",
+    OverflowError: "Keep logarithms, and subtract the largest before calling exp.",
+    NotImplementedError: "Write choose(), or index() in an IndexAgent.",
+}
+
+
+def raised(error: Exception) -> str:
+    """The exception, the author's line nearest to it, and a remedy."""
+    place, remedy = users_line(error), _REMEDIES.get(type(error), "")
+    if place:
+        return f"raised {describe(error)}{place}{remedy or 'Make that line handle this case.'}"
+    return f"raised {describe(error)} {remedy}".strip()

@@ -1,1 +1,0 @@
-"""Base classes that hold what a family of agents shares."""

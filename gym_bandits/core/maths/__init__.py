@@ -1,1 +1,0 @@
-"""Divergences, posteriors, special functions and solvers."""

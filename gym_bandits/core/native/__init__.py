@@ -1,1 +1,0 @@
-"""All that touches Numba. Nothing here is imported until something is compiled."""

@@ -1,0 +1,191 @@
+"""Named columns, and their cells as numbers or labels.
+
+A text file's cells stay text until they are asked for as numbers, so an id such as 007 is kept
+as written. Every row carries the number that the user sees beside it in a spreadsheet.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gym_bandits.core import checks
+from gym_bandits.core.checks import Floats, brief
+from gym_bandits.data import cells, table_shape
+from gym_bandits.errors import InputError
+
+ROW = "row"
+NARROW = 64  # columns. Streaming spares memory on long logs, but costs much for each column.
+Column = str | int  # a name, or a position counted from 0
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` has the column ROW, and the user's columns under their positions: "0", "1", ..."""
+
+    title: str
+    rows: pl.LazyFrame
+    names: tuple[str, ...]  # all empty if there is no header
+    separator: str | None = None
+
+    @cached_property
+    def has_header(self) -> bool:
+        return any(self.names)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for j, name in enumerate(self.names):
+            places.setdefault(table_shape.fold(name), []).append(j)
+        return places
+
+    def find(self, wanted: Column) -> int:
+        """A column's position. Case, spaces and underscores count only to tell two apart."""
+        if not isinstance(wanted, str):
+            return checks.integer("A column that is not a name", wanted, 0, len(self.names) - 1)
+        if not self.has_header:
+            raise InputError(
+                f"{self.title} has no header with the column {brief(wanted)}. "
+                "Add a header row, or choose columns by position, from 0."
+            )
+        alike = self._places.get(table_shape.fold(wanted), [])
+        found = [j for j in alike if self.names[j] == wanted] or alike
+        if not found:
+            raise InputError(f"{self.title}: {checks.unknown('column', wanted, self.names)}")
+        if len(found) > 1:
+            raise InputError(f"{self.title} has {len(found)} columns {brief(wanted)}. Rename one.")
+        return found[0]
+
+    def label(self, column: int) -> str:
+        name = self.names[column]
+        return f"column {column + 1}" + (f" ({brief(name)})" if name else "")
+
+    def text(self, column: int) -> pl.Expr:
+        return pl.col(str(column)).cast(pl.String).str.strip_chars().fill_null("")
+
+    def collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        try:
+            return query.collect(engine="streaming" if len(self.names) <= NARROW else "in-memory")
+        except pl.exceptions.PolarsError as error:
+            raise unreadable(self.title, error) from None
+
+    def fault(self, index: int, column: int, problem: str) -> InputError:
+        """The error for one cell; `index` counts the selected rows from 0."""
+        row, cell = self.collect(self.rows.select(ROW, self.text(column)).slice(index, 1)).row(0)
+        shown = brief(cell) if cell else "an empty or missing cell"
+        return InputError(f"{self.title}, row {row}, {self.label(column)}: {shown} {problem}")
+
+    def where(self, conditions: Mapping[Column, object] | None) -> "Table":
+        """The rows in which each given column holds the given value."""
+        if conditions is not None and not isinstance(conditions, Mapping):
+            raise InputError(f"where must be {{column: value}}, not {brief(conditions)}.")
+        table = self
+        for wanted, value in (conditions or {}).items():
+            column = self.find(wanted)
+            rows = table.rows.filter(self._holds(column, value))
+            if self.collect(rows.head(1)).is_empty():
+                seen = self.collect(table.rows.select(self.text(column).unique().sort().head(5000)))
+                nearest = checks.unknown("value", value, seen.to_series())
+                raise InputError(f"{self.title}, {self.label(column)}: no row matches. {nearest}")
+            table = replace(table, rows=rows)
+        return table
+
+    def _holds(self, column: int, value: object) -> pl.Expr:
+        text = self.text(column)
+        if isinstance(value, bool | np.bool_):
+            return text.str.to_lowercase().is_in([str(value).lower(), str(int(value))])
+        if isinstance(value, float):
+            return text.str.replace(",", ".").cast(pl.Float64, strict=False) == value
+        if isinstance(value, int | np.integer):
+            return text.str.contains(rf"^{value}([.,]0)?$")
+        name = pl.lit(str(value).strip())
+        if str(value).isascii():
+            return text == name
+        return text.str.normalize("NFC") == name.str.normalize("NFC")
+
+    def labels(self, column: int) -> pl.Series:
+        """A column of names, as categories: four bytes a row, however long the names."""
+        names = self.collect(self.rows.select(self.text(column).cast(pl.Categorical))).to_series()
+        if (empty := names == "").any():
+            raise self.fault(empty.arg_true()[0], column, "is no name for an arm. Fill it in.")
+        distinct = names.unique().cast(pl.String)
+        if (distinct.str.normalize("NFC") != distinct).any():  # é is one letter or two in Unicode
+            names = names.cast(pl.String).str.normalize("NFC").cast(pl.Categorical)
+        return names
+
+    def numbers(self, columns: Sequence[int], *, whole: bool = False) -> Floats:
+        """Rows × columns of finite numbers; counts if `whole`."""
+        schema = self.rows.collect_schema()
+        plain = [
+            (pl.col(str(j)) if _is_numeric(schema[str(j)]) else self.text(j))
+            .cast(pl.Float64, strict=False)
+            .alias(str(place))
+            for place, j in enumerate(columns)
+        ]
+        values = self.collect(self.rows.select(plain)).to_numpy(order="c", writable=True)
+        # Between semicolons or tabs, even a plain 1.234 may be a thousand and more.
+        if np.isnan(values).any() or (self.separator in (";", "\t") and _may_be_grouped(values)):
+            values = self._spelled_numbers(columns, whole)
+        valid = (values >= -checks.MAX_MAGNITUDE) & (values <= checks.MAX_MAGNITUDE)
+        need = f"a number within ±{checks.MAX_MAGNITUDE:g}"
+        if whole:
+            valid &= (values >= 0) & (values <= 2**53) & (values == np.floor(values))
+            need = "a count (a whole number from 0 to 2⁵³)"
+        self._require(valid, columns, f"is not {need}. Correct it or remove the row.")
+        return values
+
+    def _spelled_numbers(self, columns: Sequence[int], whole: bool) -> Floats:
+        """Numbers with decimal commas or thousands separators. One convention holds throughout."""
+        texts = self.collect(self.rows.select(self.text(j) for j in sorted(set(columns))))
+        text = pl.concat([texts[str(j)].alias("cell") for j in columns])
+        point, comma = (
+            cells.as_numbers(text, mark).to_numpy().reshape(len(columns), -1).T for mark in ".,"
+        )
+        self._require(
+            ~(np.isnan(point) & np.isnan(comma)),
+            columns,
+            "is not a number. Correct it or remove the row.",
+        )
+        fitting = [reading for reading in (point, comma) if not np.isnan(reading).any()]
+        if not fitting:
+            usual = min(point, comma, key=lambda reading: np.isnan(reading).sum())
+            problem = "has another decimal mark than other cells. Use one throughout."
+            self._require(~np.isnan(usual), columns, problem)
+        if whole:
+            fitting = [each for each in fitting if (each == np.floor(each)).all()] or fitting[:1]
+        settled_by_separator = (whole and self.separator == ",") or (
+            self.separator == "\t" and text.str.contains(".", literal=True).all()
+        )
+        if not settled_by_separator:
+            problem = (
+                "is ambiguous: its mark may be decimal or separate thousands. Save the numbers "
+                "without thousands separators, and with other than three decimals."
+            )
+            self._require(fitting[0] == fitting[-1], columns, problem)
+        return np.array(fitting[0], order="C")
+
+    def _require(self, valid: Any, columns: Sequence[int], problem: str) -> None:
+        if not valid.all():
+            index, place = divmod(int(valid.argmin()), len(columns))
+            raise self.fault(index, columns[place], problem)
+
+
+def _is_numeric(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() or dtype == pl.Boolean
+
+
+def _may_be_grouped(values: Floats) -> bool:
+    """Whether points could be separating thousands: 0.5 or 1.2345 anywhere rules it out."""
+    size = np.abs(values)
+    return bool((((size >= 1) | (size == 0)) & (size < 1000) & (size.round(3) == size)).all())
+
+
+def unreadable(title: str, error: Exception) -> InputError:
+    reason = error.strerror if isinstance(error, OSError) else None
+    return InputError(
+        f"{title} cannot be read: {reason or brief(str(error))}. Give Parquet, a .npy file of "
+        "numbers, or CSV or TSV saved as UTF-8 with its quotes in pairs."
+    )

@@ -1,0 +1,100 @@
+"""Adversaries who watch the player."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.core.restarting import Rebuilt, restarts_compiled
+from gym_bandits.core.seeding import below
+from gym_bandits.envs.models.stochastic import DEFAULT_ARMS
+from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class Shadow(Bandit):
+    """An adversary who predicts the player with its own copy of an agent.
+
+    The copy, built from `against` (a spec, a class or a factory), is fed the player's pulls and
+    rewards. Each round the arm that it picks pays 0, and every other arm pays 1. So a deterministic
+    agent earns nothing against its own shadow, and a randomised one escapes: the copy has a random
+    stream of its own.
+
+    The copy picks before the player does, so its pick belongs to the past even when it is random:
+    `means` is always 0 on that arm and 1 on the others.
+
+    Regret: against the best arm of the table that this play brought about. Had the player kept to
+    that arm, the table would have been another.
+
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Shadow-v0", against="ucb1", n_arms=3)
+    >>> _ = env.reset()
+    >>> sorted(env.means.tolist())
+    [0.0, 1.0, 1.0]
+    """
+
+    _draws_alike = True
+
+    def __init__(
+        self,
+        against: Any = "ucb1",
+        n_arms: int = DEFAULT_ARMS,
+        *,
+        horizon: int | None = None,
+        shuffle: bool = False,
+    ) -> None:
+        n_arms = checks.integer("n_arms", n_arms, 2, checks.MAX_ARMS)
+        super().__init__(np.ones(n_arms), horizon=horizon, shuffle=shuffle)
+        recipe = Recipe.of(against)
+        agent = recipe.build(self, 0)
+        if not restarts_compiled(recipe, self, agent):
+            agent = Rebuilt(recipe, self)
+            _check_follows(recipe.label, copy.copy(agent))
+        self.shadow = agent
+        self.pick = 0
+        self.caught = 0  # the rounds in which the player pulled the pick
+        self.zeros = np.zeros(n_arms, np.int64)  # the rounds in which each arm paid nothing
+
+    def start(self) -> None:
+        self.shadow._begin_run(below(self.rng, 2**32))
+        self.predict()
+
+    def predict(self) -> None:
+        self.means[self.pick] = 1.0
+        self.pick = self.shadow._checked_choice()
+        self.means[self.pick] = 0.0
+
+    def reward(self, arm: int) -> float:
+        return float(self.means[arm])
+
+    def advance(self, arm: int, reward: float) -> None:
+        self.zeros[self.pick] += 1
+        self.caught += arm == self.pick
+        if self.t < self.horizon:  # an agent that plans to the horizon has no move past it
+            self.shadow._take_reward(arm, reward, self.shadow._propensity_now(arm))
+            self.predict()
+
+    def _regrets(self) -> tuple[float, float, int]:
+        if not self._settles_itself:  # a subclass moves the means in its own way
+            return super()._regrets()
+        fewest = self.t
+        for arm in range(self.n_arms):
+            fewest = min(fewest, int(self.zeros[arm]))
+        return float(self.caught - fewest), float(self.caught), self.t - self.caught
+
+
+def _check_follows(label: str, trial: Rebuilt) -> None:
+    """A shadow must learn from pulls that it did not choose, which an RL learner cannot."""
+    trial._begin_run(0)
+    other = (trial._checked_choice() + 1) % trial.n_arms
+    try:
+        trial._take_reward(other, 1.0, 0.0)
+    except Exception as error:
+        raise InputError(
+            f"{label} cannot be a shadow, since it fails to observe an arm that it did not choose "
+            f'({error}). Choose another agent, such as against="ucb1".'
+        ) from error

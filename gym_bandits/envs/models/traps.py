@@ -1,0 +1,86 @@
+"""Oblivious adversaries built from Bernoulli arms."""
+
+from math import sqrt
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_bandits.core import checks
+from gym_bandits.core.seeding import below
+from gym_bandits.envs.models.changing import Changing
+from gym_bandits.envs.models.instances import instance_stream
+from gym_bandits.envs.models.stochastic import Bernoulli, Instance, Stochastic
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class Corrupted(Changing):
+    """Bernoulli arms, and an adversary who may lie in `budget` rounds.
+
+    It spends them at the start, where they mislead most: the best arm pays 0, and all others 1.
+    Later rounds pay what `Bandit-Bernoulli-v0` would with the same arms and seed. A lie costs one
+    round of the budget whichever arm is pulled, as in Lykouris, Mirrokni & Paes Leme (2018),
+    Stochastic bandits robust to adversarial corruptions.
+
+    Regret: against the best single arm, lies included. It is within 2 × `budget` of the regret
+    on the honest means.
+
+    >>> import gymnasium as gym
+    >>> env = gym.make("Bandit-Corrupted-v0", means=[0.9, 0.8], budget=1)
+    >>> _ = env.reset()
+    >>> env.means.tolist(), env.step(0)[1], env.means.tolist()
+    ([0.0, 1.0], 0.0, [0.9, 0.8])
+    """
+
+    _draws_alike = True
+
+    def __init__(
+        self, means: ArrayLike | None = None, budget: int = 100, **instance: Unpack[Instance]
+    ) -> None:
+        super().__init__(means, **instance)
+        self.budget = checks.integer("budget", budget, 0, checks.MAX_HORIZON)
+        self.honest = np.zeros(self.n_arms)
+
+    def start(self) -> None:
+        super().start()
+        if self.budget:
+            best = 0.0
+            for mean in self.means:
+                best = max(best, mean)
+            for arm in range(self.n_arms):
+                self.honest[arm] = self.means[arm]
+                self.means[arm] = self.honest[arm] < best
+
+    def advance(self, arm: int, reward: float) -> None:
+        if self.t == self.budget:
+            self.settle()
+            for each in range(self.n_arms):
+                self.means[each] = self.honest[each]
+
+
+def minimax(
+    n_arms: int | None = None,
+    *,
+    instance_seed: int | None = None,
+    resample: bool = False,
+    horizon: int | None = None,
+    shuffle: bool = False,
+) -> Bernoulli:
+    """The problem behind the √(KT) lower bound: fair coins, one of them biased too little to find.
+
+    The good arm's mean is ½ + ε, with ε = ¼ min(√(K / T), 1) for K arms and horizon T.
+    `instance_seed` says which arm that is, and `resample` hides it anew in each episode. From Auer,
+    Cesa-Bianchi, Freund & Schapire (2002), The nonstochastic multiarmed bandit problem, section 5.
+
+    Regret: ε for each pull of another arm. With K ≥ 2, and on average over the good arm's place,
+    no agent's is below min(√(KT), T) / 20.
+
+    >>> sorted(minimax(n_arms=4, horizon=64).means.tolist())
+    [0.5, 0.5, 0.5, 0.5625]
+    """
+    size = Stochastic(n_arms=n_arms, resample=resample, horizon=horizon, shuffle=shuffle)
+    means = np.full(size.n_arms, 0.5)
+    good = below(instance_stream(instance_seed), size.n_arms)
+    means[good] += min(sqrt(size.n_arms / size.horizon), 1) / 4
+    return Bernoulli(means, horizon=horizon, shuffle=shuffle or resample)

@@ -1,0 +1,1 @@
+"""Compiling plain classes to machine code."""

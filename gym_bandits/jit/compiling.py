@@ -1,0 +1,223 @@
+"""Opting a class in to compilation, and calling its compiled methods. Loads Numba only on use."""
+
+import copy
+import functools
+import logging
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from gym_bandits.errors import InputError
+from gym_bandits.jit.block import Block, home_of, unpack
+from gym_bandits.jit.copying import Copyable, reachable
+from gym_bandits.jit.inspection import is_ours
+from gym_bandits.jit.layout import HOME, Kind, is_marked, kind_of
+from gym_bandits.jit.memory import Constant
+
+Class = TypeVar("Class", bound=type)
+State = TypeVar("State")
+RUNS_AS = "_runs_as"  # an attribute that, once that is settled, holds "python" or "compiled"
+_DATA = (int, float, str, np.ndarray)
+_loading = threading.local()
+
+
+def compiled(cls: Class) -> Class:
+    """Run this class's methods as machine code. Subclasses opt in for themselves.
+
+    `__init__` stays Python. The other methods may use the numbers, NumPy arrays and compiled
+    objects that it stored on `self`, class constants, `self.rng`, `super()`, plain functions, and
+    the parts of `math` and NumPy that Numba supports.
+    """
+    hooks = {"__getattr__": _read, "__setattr__": watched_setattr}
+    for name in (*hooks, "__getattribute__"):
+        if getattr(cls, name, None) not in (hooks.get(name), getattr(object, name, None)):
+            raise InputError(
+                f"Compiled code would skip {cls.__name__}.{name}. Remove it, or remove @compiled."
+            )
+    own = {} if issubclass(cls, Copyable) else {"__reduce_ex__": _reduce_unpacked}
+    for name, value in {"_compiled": True, **hooks, **own}.items():
+        setattr(cls, name, value)
+    return cls
+
+
+def _reduce_unpacked(self: object, protocol: Any) -> Any:
+    unpack(self)
+    return object.__reduce_ex__(self, protocol)
+
+
+def _read(self: object, name: str) -> Any:
+    home = vars(self).get(HOME)
+    if home is None or name not in home.cells:
+        return object.__getattribute__(self, name)
+    if home.cells[name][0] is np.random.Generator:
+        # NumPy must own the state while Python draws from it.
+        home.block.release()
+        return vars(self)[name]
+    return home.read(name)
+
+
+def watched_setattr(self: Any, name: str, value: Any) -> None:
+    """Assign in the block if there is one. The object may vet what a user's code assigns."""
+    if name[0] != "_" and hasattr(type(self), "_vet_assignment"):
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        value = value if caller.startswith("gym_bandits.") else self._vet_assignment(name, value)
+    if home := vars(self).get(HOME):
+        kind = kind_of(value)
+        is_size = name in ("n_arms", "horizon")
+        if kind in (bool, int, float) and home.cells.get(name, (None,))[0] is kind and not is_size:
+            return home.write(name, value)  # type: ignore[no-any-return]
+        home.block.release()  # and so it is checked again before its next call
+    object.__setattr__(self, name, value)
+
+
+def _parts(obj: object) -> Iterator[tuple[str, object]]:
+    """The attributes, and the items of lists, that compiled code would call."""
+    objects = [item for item in vars(obj).items() if not isinstance(item[1], _DATA)]
+    for name, value in sorted(objects, key=lambda item: item[0][0] == "_"):
+        listed = type(value) in (list, tuple) and any(hasattr(v, "_compiled") for v in value[:100])
+        for item in value if listed else [value]:
+            if listed or hasattr(type(item), "_compiled") or hasattr(type(item), "observe"):
+                yield name, item
+
+
+def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
+    """Why the object must run as Python, or None if it need not."""
+    cls = type(obj)
+    if not is_marked(obj):
+        return f"{cls.__name__} is not marked @compiled"
+    if HOME in vars(obj):  # any change that matters here would have unpacked it
+        return None
+    if vars(obj).get(RUNS_AS) == "python":
+        return f"{cls.__name__} runs as Python"
+    if id(obj) in holders:
+        return f"a part of {cls.__name__} refers back to it"
+    for name, part in _parts(obj):
+        if reason := obstacle(part, (*holders, id(obj))):
+            return f"it holds self.{name}, and {reason}"
+    for name, value in vars(obj).items():
+        if callable(value) and callable(getattr(cls, name, None)):
+            return f"its {name}() was replaced on the instance"
+        if name == "rng" and kind_of(value) is None:
+            return "it replaces self.rng. Keep the one that the base class makes from seed="
+    return None
+
+
+def is_compiled(obj: object) -> bool:
+    return obstacle(obj) is None
+
+
+@functools.cache
+def say_runs_as_python(name: str, reason: str) -> None:
+    """Said once in a process."""
+    text = f"{name} is marked @compiled, but runs as Python, far more slowly: {reason}"
+    logging.getLogger("gym_bandits").warning(text.strip() if text[-1] in ".\n" else text + ".")
+
+
+def use_python(obj: State) -> State:
+    """Make the object and its parts run as plain Python from now on."""
+    unpack(obj)
+    for part in [obj, *(value for _, _, value in reachable(obj) if is_marked(value))]:
+        unpack(part)
+        vars(part)[RUNS_AS] = "python"
+        _open_arrays(part)
+    return obj
+
+
+def _open_arrays(obj: object) -> None:
+    if is_marked(obj) and is_ours(type(obj)):
+        for value in vars(obj).values():
+            if isinstance(value, np.ndarray) and not isinstance(value, Constant):
+                value.flags.writeable = True
+
+
+def interpreted(obj: State) -> State:
+    """A copy whose methods run as plain Python: slow, but open to a debugger."""
+    return use_python(copy.deepcopy(obj))
+
+
+def native(
+    function: Callable[..., Any], *kinds: Kind | None, nogil: bool = False
+) -> Callable[..., Any]:
+    """The function, compiled for arguments of these kinds. Give it objects by their address.
+
+    It checks nothing that it is given.
+    """
+    start = time.thread_time()
+    from gym_bandits.jit.numba.cache import load
+
+    entry_point = load(function, kinds, nogil)
+    _loading.seconds = getattr(_loading, "seconds", 0.0) + time.thread_time() - start
+    return entry_point
+
+
+def working_time() -> float:
+    """This thread's processor time, less what it spent compiling and loading."""
+    return time.thread_time() - getattr(_loading, "seconds", 0.0)
+
+
+def bind(obj: object, method: str, *kinds: Kind) -> Callable[..., Any]:
+    """`obj.method`, compiled if `obj` is."""
+    if reason := obstacle(obj):
+        if is_marked(obj) and RUNS_AS not in vars(obj):
+            if not is_ours(type(obj)) or "replaced" in reason:
+                say_runs_as_python(type(obj).__name__, reason)
+            _open_arrays(obj)
+        plain: Callable[..., Any] = getattr(obj, method)
+        return plain
+    home = home_of(obj)
+    return functools.partial(native(getattr(type(obj), method), home.layout, *kinds), home.address)
+
+
+class Bound:
+    """A class attribute that turns into `bind(self, method, *kinds)` when first used.
+
+    `before` is called on the object first, unless it is already in use.
+    """
+
+    def __init__(self, before: Callable[[Any], object], method: str, *kinds: Kind) -> None:
+        self.before, self.method, self.kinds = before, method, kinds
+
+    def __set_name__(self, owner: Any, name: str) -> None:
+        self.name = name
+        owner._bound_names = (*getattr(owner, "_bound_names", ()), name)
+
+    def __get__(self, obj: Any, owner: type) -> Callable[..., Any]:
+        if obj is None:
+            return self  # type: ignore[return-value]
+        if vars(obj).keys().isdisjoint((HOME, *obj._bound_names)):
+            self.before(obj)
+        call = bind(obj, self.method, *self.kinds)
+        vars(obj)[self.name] = call
+        return call
+
+
+class Copies(Generic[State]):
+    """Fresh copies of a prototype, one after another. Compiled ones reuse the same memory."""
+
+    def __init__(self, prototype: State) -> None:
+        self.prototype = prototype
+        self._live: State | None = None
+        self._block: Block | None = None
+        self._restorer: list[tuple[Any, Any]] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Copies, (self.prototype,)
+
+    def fresh(self) -> State:
+        """A copy in the prototype's state. The previous copy must not be used again."""
+        home = None if self._live is None else vars(self._live).get(HOME)
+        if self._live is not None and home and home.block is self._block:
+            for target, source in self._restorer:
+                target[...] = source
+            return self._live
+        self._live = live = copy.deepcopy(self.prototype)
+        for name in getattr(live, "_bound_names", ())[:1]:
+            getattr(live, name)  # its first use settles how it runs
+        if is_compiled(live):
+            self._block = home_of(live).block
+            self._restorer = self._block.restorer(self._block.image())
+        return live

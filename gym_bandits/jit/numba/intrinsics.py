@@ -1,0 +1,186 @@
+"""Compiled twins of `core.primitives`, in portable LLVM."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload
+
+from gym_bandits.jit import primitives
+from gym_bandits.jit.numba.generator import reseed
+from gym_bandits.jit.numba.resetting import copy_state
+from gym_bandits.jit.primitives import WIDTH
+
+BIT, MASK, WORD, DOUBLE = ir.IntType(1), ir.IntType(WIDTH), ir.IntType(64), ir.DoubleType()
+DOUBLES = ir.VectorType(DOUBLE, WIDTH)
+_PLACES = ir.Constant(ir.VectorType(WORD, WIDTH), list(range(WIDTH)))
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    """An LLVM intrinsic whose result has the type of its first argument."""
+    signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
+    order = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), places)
+    return builder.shuffle_vector(vector, vector, order)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, value, WORD(0)), [0] * WIDTH)
+
+
+def _count(builder: Any, flags: Any) -> Any:
+    return _call(builder, "llvm.ctpop.i64", builder.zext(builder.bitcast(flags, MASK), WORD))
+
+
+def _doubles_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    cell = _stretch(context, builder, kind, array, start, WORD(WIDTH))
+    return builder.bitcast(cell, DOUBLES.as_pointer())
+
+
+def _stretch(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
+    """The address of `count` items from `start` on."""
+    array = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (start, count, builder.add(start, count)):
+            cgutils.do_boundscheck(context, builder, end, builder.add(array.nitems, WORD(1)))
+    return builder.gep(array.data, [start])
+
+
+@intrinsic
+def _move(typing_context: Any, source: Any, start: Any, target: Any, to: Any, count: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> None:
+        origin = _stretch(context, builder, source, args[0], args[1], args[4])
+        goal = _stretch(context, builder, target, args[2], args[3], args[4])
+        cgutils.raw_memmove(builder, goal, origin, args[4], WORD(source.dtype.bitwidth // 8))
+
+    return types.none(source, types.int64, target, types.int64, types.int64), lower
+
+
+@intrinsic
+def _rarely(typing_context: Any, condition: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return _call(builder, "llvm.expect.i1", args[0], BIT(0))
+
+    return types.boolean(types.boolean), lower
+
+
+@intrinsic
+def _sibling(typing_context: Any, obj: Any, words: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.gep(args[0], [builder.mul(args[1], WORD(8))])
+
+    return obj(obj, types.int64), lower
+
+
+@intrinsic
+def _count_at_most(typing_context: Any, values: Any, start: Any, limit: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        row = builder.load(_doubles_at(context, builder, values, *args[:2]), align=8)
+        return _count(builder, builder.fcmp_ordered("<=", row, _spread(builder, args[2])))
+
+    return types.int64(values, types.int64, types.float64), lower
+
+
+@intrinsic
+def _add_after(typing_context: Any, values: Any, start: Any, place: Any, amount: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> None:
+        address = _doubles_at(context, builder, values, *args[:2])
+        after = builder.icmp_signed(">", _PLACES, _spread(builder, args[2]))
+        row = builder.load(address, align=8)
+        added = builder.fadd(row, _spread(builder, args[3]))
+        builder.store(builder.select(after, added, row), address, align=8)
+
+    return types.none(values, types.int64, types.int64, types.float64), lower
+
+
+@intrinsic
+def _top_of(typing_context: Any, score: Any, start: Any, count: Any, argument: Any) -> Any:
+    call = score.get_call_type(typing_context, (types.int64, types.float64), {})
+
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        owner, start, count, argument = args
+        # Telling LLVM that the object may be read early, and that no i is negative, lets it use
+        # plain vector loads. `score` must be the calling function's first argument.
+        readable = context.call_conv.get_arguments(builder.function)[0].attributes
+        readable.dereferenceable, readable.align = 8 * score.owner.size, 8
+        start = builder.and_(start, WORD(2**31 - 1))
+        scores = cgutils.alloca_once(builder, DOUBLES)
+        with cgutils.for_range(builder, WORD(WIDTH)) as loop:
+            value = cgutils.alloca_once_value(builder, DOUBLE(-np.inf))
+            with builder.if_then(builder.icmp_signed("<", loop.index, count)):
+                given = [owner, builder.add(start, loop.index), argument]
+                result = context.get_function(score, call)(builder, given)
+                builder.store(context.cast(builder, result, call.return_type, types.float64), value)
+            cell = builder.gep(builder.bitcast(scores, DOUBLE.as_pointer()), [loop.index])
+            builder.store(builder.load(value), cell)
+            latch = builder.block
+        _vectorise(builder.module, latch.terminator)
+        top = row = builder.load(scores)
+        while (half := top.type.count // 2) > 0:
+            low, high = (_shuffle(builder, top, [*range(at, at + half)]) for at in (0, half))
+            top = builder.select(builder.fcmp_ordered(">", low, high), low, high)
+        top = builder.extract_element(top, WORD(0))
+        reach = builder.fcmp_ordered("==", row, _spread(builder, top))
+        unused = builder.sub(WORD(64), _call(builder, "llvm.smin.i64", count, WORD(WIDTH)))
+        mask = builder.and_(
+            builder.zext(builder.bitcast(reach, MASK), WORD), builder.lshr(WORD(-1), unused)
+        )
+        invalid = builder.bitcast(builder.fcmp_unordered("uno", row, row), MASK)
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", invalid, MASK(0))):
+            context.call_conv.return_user_exc(builder, ValueError, (primitives.NAN_INDEX,))
+        tied = _call(builder, "llvm.ctpop.i64", mask)
+        return context.make_tuple(builder, sig.return_type, [top, tied, mask])
+
+    result = types.Tuple([types.float64, types.int64, types.int64])
+    return result(score, types.int64, types.int64, types.float64), lower
+
+
+def _vectorise(module: Any, back_edge: Any) -> None:
+    """Ask LLVM to vectorise a short loop, which it would otherwise unroll.
+
+    Naming a vector width would make it print a remark whenever it cannot.
+    """
+    hints = [
+        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(2)]),
+        module.add_metadata(["llvm.loop.unroll.disable"]),
+    ]
+    loop = ir.MDValue(module, hints, name=str(len(module.metadata)))
+    loop.operands = (loop, *hints)  # a loop's description starts with itself
+    back_edge.set_metadata("llvm.loop", loop)
+
+
+@intrinsic
+def _nth_bit(typing_context: Any, mask: Any, n: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        mask, n = (_spread(builder, builder.trunc(arg, MASK)) for arg in args)
+        prefixes = ir.Constant(mask.type, [(2 << place) - 1 for place in range(WIDTH)])
+        seen = _call(builder, f"llvm.ctpop.v{WIDTH}i{WIDTH}", builder.and_(mask, prefixes))
+        first = _call(builder, "llvm.cttz.i64", args[0], BIT(0))
+        later = _count(builder, builder.icmp_unsigned("<=", seen, n))
+        return builder.select(builder.icmp_signed("==", args[1], WORD(0)), first, later)
+
+    return types.int64(types.int64, types.int64), lower
+
+
+TWINS: dict[Any, Any] = {
+    primitives.add_after: _add_after,
+    primitives.copy_state: copy_state,
+    primitives.count_at_most: _count_at_most,
+    primitives.move: _move,
+    primitives.nth_bit: _nth_bit,
+    primitives.rarely: _rarely,
+    primitives.reseed: reseed,
+    primitives.sibling: _sibling,
+    primitives.top_of: _top_of,
+}
+
+
+@overload(float, jit_options={"forceinline": True}, strict=False)
+def _float_of_bool(value: Any) -> Any:
+    """The natural way to write a Bernoulli reward, which Numba lacks."""
+    return (lambda value: np.float64(value)) if isinstance(value, types.Boolean) else None

@@ -1,0 +1,96 @@
+"""The few operations that have a hand-written compiled twin, in `native.twins`.
+
+The twins check bounds only inside a user's class. They are for the shared machinery.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_bandits.jit.block import attributes_of, unpack
+from gym_bandits.jit.layout import Layout, Objects, kind_of
+
+SFC64_WARM_UP = 18
+WIDTH = 16  # numbers that the vector operations take at once
+NAN_INDEX = "An arm's index is NaN. Look for 0/0, or the log or square root of a negative number."
+Packed = TypeVar("Packed")
+
+
+def reseed(rng: np.random.Generator, seed: int, role: int, part: int) -> None:
+    """Restart an SFC64 generator on the stream that three non-negative integers name.
+
+    This is SFC64's usual seeding: the three words, a counter of 1, and discarded outputs. It takes
+    nanoseconds when compiled, where building a Generator takes microseconds.
+    """
+    rng.bit_generator.state = {
+        "bit_generator": "SFC64",
+        "state": {"state": np.array([seed, role, part, 1], np.uint64)},
+        "has_uint32": 0,
+        "uinteger": 0,
+    }
+    rng.bit_generator.random_raw(SFC64_WARM_UP, output=False)
+
+
+def move(source: NDArray[Any], start: int, target: NDArray[Any], to: int, count: int) -> None:
+    """Copy `count` items, overlapping or not."""
+    target[to : to + count] = source[start : start + count]
+
+
+def rarely(condition: Any) -> bool:
+    """The condition. The twin keeps what it guards off the hot path."""
+    return bool(condition)
+
+
+def sibling(obj: Packed, words: int) -> Packed:
+    """The copy of a packed object that lies so many words further on. Python has only the one."""
+    return obj
+
+
+def copy_state(target: Any, source: Any) -> None:
+    """Give a compiled object the numbers and arrays of a copy of it. Generators carry on."""
+    unpack(target)
+    state = vars(target)
+    for name, value in attributes_of(source).items():
+        if isinstance(value, np.ndarray) and value is not state[name]:
+            if state[name].flags.writeable or state[name].flags.owndata:
+                was_open, state[name].flags.writeable = state[name].flags.writeable, True
+                state[name][...] = value
+                state[name].flags.writeable = was_open
+        elif isinstance(value, int | float | np.number | np.bool_):
+            state[name] = value
+        elif isinstance(kind := kind_of(value), Layout):
+            copy_state(state[name], value)
+        elif isinstance(kind, Objects):
+            for pair in zip(state[name], value, strict=True):
+                copy_state(*pair)
+
+
+def count_at_most(values: NDArray[np.float64], start: int, limit: float) -> int:
+    """How many of the WIDTH values from `start` on do not exceed the limit."""
+    return int(np.count_nonzero(values[start : start + WIDTH] <= limit))
+
+
+def add_after(values: NDArray[np.float64], start: int, place: int, amount: float) -> None:
+    """Of the WIDTH values from `start` on, add to those that come after the given place."""
+    values[start + place + 1 : start + WIDTH] += amount
+
+
+def top_of(
+    score: Callable[[int, float], float], start: int, count: int, argument: float
+) -> tuple[float, int, int]:
+    """The largest `score(i, argument)` of up to WIDTH consecutive i.
+
+    Also how many reach it, and a bit mask of which.
+    """
+    scores = [score(i, argument) for i in range(start, start + min(count, WIDTH))]
+    if any(value != value for value in scores):
+        raise ValueError(NAN_INDEX)
+    top = max(scores)
+    return top, scores.count(top), sum(1 << i for i, value in enumerate(scores) if value == top)
+
+
+def nth_bit(mask: int, n: int) -> int:
+    """The place of the mask's n-th set bit, counting from 0."""
+    return [place for place in range(WIDTH) if mask >> place & 1][n]

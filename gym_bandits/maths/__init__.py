@@ -1,0 +1,1 @@
+"""Divergences, posteriors and special functions."""

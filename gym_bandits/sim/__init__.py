@@ -1,0 +1,1 @@
+"""The simulation loop, with its steppers, recorders and jobs."""

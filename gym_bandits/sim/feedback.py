@@ -1,0 +1,39 @@
+"""Late feedback, for any agent on any bandit."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.jit.compiling import compiled
+
+
+@compiled
+class Late:
+    """Holds each reward back for `delay` more pulls, and then until a `batch` of pulls ends."""
+
+    def __init__(self, agent: Any, delay: int, batch: int, horizon: int) -> None:
+        self.agent, self.delay, self.batch = agent, delay, batch
+        self.pulled = self.delivered = 0
+        room = min(delay + batch, horizon)
+        self.arms = np.zeros(room, np.int64)
+        self.rewards, self.propensities = np.zeros(room), np.zeros(room)
+
+    def _begin_run(self, seed: int) -> None:
+        self.agent._begin_run(seed)
+
+    def _is_branch_free(self) -> bool:
+        return False
+
+    def _checked_choice(self) -> int:
+        return self.agent._checked_choice()  # type: ignore[no-any-return]
+
+    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
+        slot = self.pulled % len(self.arms)
+        self.arms[slot], self.rewards[slot] = arm, reward
+        self.propensities[slot] = self.agent._propensity_now(arm)
+        self.pulled += 1
+        while self.pulled % self.batch == 0 and self.delivered < self.pulled - self.delay:
+            slot = self.delivered % len(self.arms)
+            reward, propensity = float(self.rewards[slot]), float(self.propensities[slot])
+            self.agent._take_reward(int(self.arms[slot]), reward, propensity)
+            self.delivered += 1

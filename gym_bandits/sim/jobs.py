@@ -1,0 +1,229 @@
+"""Jobs: one agent on one bandit, ready to play any range of runs."""
+
+import copy
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.checks import Ints
+from gym_bandits.core.plain import Plain
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.core.seeding import run_seeds
+from gym_bandits.jit.block import home_of
+from gym_bandits.jit.compiling import Copies, is_compiled, native, use_python, working_time
+from gym_bandits.jit.trial import users_classes
+from gym_bandits.sim import loop
+from gym_bandits.sim.feedback import Late
+from gym_bandits.sim.kernel import Kernel, try_kernel
+from gym_bandits.sim.leaps import Leaps, can_leap
+from gym_bandits.sim.recorders import Recorder, RegretCurves
+
+
+class RunError(Exception):
+    """An agent or a bandit raised. The message names the run and the round."""
+
+    @classmethod
+    def at(cls, run: int, pulls_done: int, error: Exception) -> "RunError":
+        words = " ".join(map(str, error.args))
+        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What, besides the agent and the bandit, decides a run's record."""
+
+    seed: int
+    checkpoints: tuple[int, ...]
+    delay: int = 0
+    batch: int = 1
+    leap: bool = False
+    recorder: type[Recorder] = RegretCurves
+    stepper: type = loop.Steps
+
+
+@dataclass
+class Job:
+    """Builds an agent for each run, and calls its `act` and `observe`.
+
+    It runs anywhere once pickled. Run r depends on these fields and on r alone.
+    """
+
+    recipe: Recipe
+    bandit: Bandit
+    rules: Rules
+
+    needs_process: ClassVar[bool] = False  # it would disturb the caller's global state
+    frees_gil = False
+    failed_trial = False  # and so its users' classes run as Python
+
+    @property
+    def usual_pull_seconds(self) -> float:
+        """A guess, until its first runs are timed."""
+        return 3e-6
+
+    @property
+    def together(self) -> int:
+        """How many runs it likes to be given at once."""
+        return 1
+
+    @property
+    def leaps(self) -> bool:
+        """Whether it skips over rounds, and so follows other sample paths than stepping would."""
+        return False
+
+    def prepare(self) -> None:
+        """Do whatever compiling is needed, so that its errors come before any work."""
+        _Episodes(self, self.recorder_for(range(1))).renew()
+
+    def play(self, runs: range, control: Ints) -> Any:
+        """If `control[STOP]` gets set, this returns early and the chunk is worthless."""
+        self.prepare()
+        recorder, start = self.recorder_for(runs), working_time()
+        self.fill(runs, recorder, control)
+        return recorder.chunk(working_time() - start)
+
+    def recorder_for(self, runs: range) -> Recorder:
+        rules = self.rules
+        return rules.recorder(
+            run_seeds(rules.seed, runs), len(rules.checkpoints), self.bandit.n_arms
+        )
+
+    def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
+        bandit, seeds = _Episodes(self, recorder), run_seeds(self.rules.seed, runs)
+        try:
+            self.drive(bandit, seeds, control)
+        except Exception as error:
+            if not control[loop.STOP]:
+                raise RunError.at(runs[bandit.run], bandit.whole_rounds(error), error) from error
+
+    def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
+        """Play a run for each row of seeds, on a bandit that is its own recorder."""
+        rows, checkpoints = np.zeros((2, 0), np.int64), self.rules.checkpoints
+        players = _Players(self), bandit, self.rules.stepper(), bandit
+        loop.simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[arg-type]
+
+    def with_feedback_rules(self, player: Any) -> Any:
+        if (self.rules.delay, self.rules.batch) == (0, 1):
+            return player
+        return Late(player, self.rules.delay, self.rules.batch, self.bandit.horizon)
+
+    def as_trusted(self, obj: Any) -> Any:
+        distrusted = self.failed_trial and is_compiled(obj) and users_classes(obj)
+        return use_python(obj) if distrusted else obj
+
+
+class _Players:
+    """Stands in the loop for the agents of successive runs."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.build = job, job.recipe.builder(job.bandit)
+
+    def _begin_run(self, seed: int) -> None:
+        self.plain = Plain(self.job.as_trusted(self.build(seed=seed)), self.job.bandit.n_arms)
+        player = self.job.with_feedback_rules(self.plain)
+        self._checked_choice, self._take_reward = player._checked_choice, player._take_reward
+
+    @property
+    def done(self) -> bool:
+        return bool(self.plain.agent.done)
+
+    def recommend(self) -> int:
+        return self.plain.checked_arm(self.plain.agent.recommend())
+
+
+class _Episodes:
+    """Stands in the loop for the bandits of successive runs, and for their recorder."""
+
+    def __init__(self, job: Job, recorder: Recorder) -> None:
+        prototype = job.as_trusted(copy.deepcopy(job.bandit)) if job.failed_trial else job.bandit
+        self.copies, self.recorder = Copies(prototype), recorder
+        self.live, self.run = job.bandit, -1
+
+    def renew(self) -> None:
+        previous, self.live = self.live, self.copies.fresh()
+        if self.live is not previous:
+            self._play_round, self._record = self.live._bound_play, self._recording()
+
+    def _recording(self) -> Callable[[Any, int, int], None]:
+        recorder, bandit = self.recorder, self.live
+        if recorder.reads_agent or not is_compiled(bandit):
+            return lambda agent, run, place: recorder.record(agent, bandit, run, place)
+        own, other = home_of(recorder), home_of(bandit)
+        record = native(type(recorder).record, own.layout, None, other.layout, int, int)
+        return lambda agent, run, place: record(own.address, None, other.address, run, place)
+
+    def _begin_episode(self, seed: int, episode: int) -> None:
+        self.run += 1
+        self.renew()
+        self.live._bound_begin(seed, episode)
+
+    def record(self, agent: Any, bandit: Any, run: int, checkpoint: int) -> None:
+        self._record(agent, run, checkpoint)
+
+    def whole_rounds(self, error: Exception) -> int:
+        """The bandit has already counted a round whose reward the agent choked on."""
+        trace, names = error.__traceback__, set()
+        while trace is not None:
+            names.add(trace.tb_frame.f_code.co_name)
+            trace = trace.tb_next
+        return self.live.t - ("_take_reward" in names and "_play_round" not in names)
+
+
+class CompiledJob(Job):
+    """Plays copies of one packed agent and bandit, without leaving machine code."""
+
+    frees_gil = True
+    _kernel: Kernel | None = None
+
+    @functools.cached_property
+    def leaps(self) -> bool:
+        asked = self.rules.leap and (self.rules.delay, self.rules.batch) == (0, 1)
+        return asked and can_leap(self.recipe.build(self.bandit, 0), self.bandit)
+
+    @property
+    def usual_pull_seconds(self) -> float:
+        if self.failed_trial:
+            return super().usual_pull_seconds
+        # Leaps grow about as the square root of the horizon.
+        return min(1e-7, 1e-5 / math.sqrt(self.bandit.horizon)) if self.leaps else 1e-7
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_kernel": None}
+
+    def actors(self, seed: int) -> tuple[Any, Bandit, Any]:
+        """A new agent, bandit and stepper."""
+        agent = self.with_feedback_rules(self.recipe.build(self.bandit, seed))
+        return agent, copy.deepcopy(self.bandit), Leaps() if self.leaps else self.rules.stepper()
+
+    def prepare(self) -> None:
+        if self._kernel is None and not self.failed_trial:
+            kernel = Kernel(*self.actors(0), self.recorder_for(range(1)))
+            if try_kernel(kernel, self.actors, self.rules.recorder):
+                self._kernel = kernel
+            else:
+                self.failed_trial, self.frees_gil = True, False
+        if self.failed_trial:
+            super().prepare()
+
+    @property
+    def together(self) -> int:
+        self.prepare()
+        return self._kernel.lanes if self._kernel else 1
+
+    def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
+        if self._kernel is None:
+            return super().fill(runs, recorder, control)
+        seeds = run_seeds(self.rules.seed, runs)
+        try:
+            self._kernel.play(recorder, seeds, self.rules.checkpoints, control)
+        except Exception:
+            # The same runs again from Python, which can tell the run and the round.
+            unfinished = int(np.count_nonzero(recorder.pulls.any(axis=1)))
+            rest = runs[unfinished : unfinished + self.together]
+            Job(self.recipe, self.bandit, self.rules).play(rest, control)
+            raise

@@ -1,0 +1,47 @@
+"""Running RL learners, which own the loop: they call the bandit, and the job counts."""
+
+from typing import Any
+
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.checks import Ints
+from gym_bandits.errors import InputError, UnsuitableError
+from gym_bandits.rl.budget import Spent
+from gym_bandits.rl.learner import Learner
+from gym_bandits.sim.jobs import Job, Rules
+from gym_bandits.sim.loop import PULLS, STOP
+
+
+def check_learner(learner: Learner, bandit: Bandit, rules: Rules) -> None:
+    if (rules.delay, rules.batch) != (0, 1):
+        raise UnsuitableError(
+            "An RL learner needs each reward before its next step, so it cannot play with "
+            "delay= or batch=. Leave them out, or leave the learner out."
+        )
+    if learner.horizon != bandit.horizon:
+        raise InputError(f"{learner.name} cannot set horizon=. Give it to the benchmark.")
+    if bandit._episode_kind == "pull" and not learner.training.env.terminates:
+        raise UnsuitableError(
+            f'{learner.name} would ignore episode="pull". Let it take the keyword pull_episodes= '
+            "and pass that on, or leave episode= out."
+        )
+
+
+class LearningJob(Job):
+    needs_process = True
+    usual_pull_seconds = 4e-4
+
+    def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
+        def pull(arm: int) -> float:
+            if control[STOP]:
+                raise Spent
+            reward: float = bandit._play_round(arm)
+            control[PULLS] += 1
+            if (t := bandit.live.t) in places:
+                bandit.record(None, bandit, bandit.run, places[t])
+            return reward
+
+        places = {t: place for place, t in enumerate(self.rules.checkpoints)}
+        build = self.recipe.builder(self.bandit)
+        for bandit_seed, agent_seed in seeds.tolist():
+            bandit._begin_episode(bandit_seed, 0)
+            build(seed=agent_seed).training.run(pull)

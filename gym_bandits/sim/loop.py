@@ -1,0 +1,106 @@
+"""The one simulation loop. It runs compiled, or as Python on stand-ins for the agent and bandit.
+
+A stepper plays the rounds up to each checkpoint, and a recorder then writes down what it measures.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.checks import Ints
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import move, sibling
+
+# A job and whoever watches it talk through an array of these two.
+STOP, PULLS = range(2)
+STRETCH = 512  # rounds between two looks at STOP
+Lanes = tuple[int, int, int]  # how many runs play side by side; the words of an agent, a bandit
+
+
+def simulate(
+    agent: Any,
+    bandit: Any,
+    stepper: Any,
+    recorder: Any,
+    agent_rows: Ints,
+    bandit_rows: Ints,
+    seeds: Ints,
+    checkpoints: Ints,
+    control: Ints,
+) -> None:
+    """Play a run for each row of `seeds`, which holds the bandit's and the agent's.
+
+    Each of the rows is a lane, save the last, which holds the unused object. `agent` and `bandit`
+    live in the first lanes.
+    """
+    arms = np.empty(len(agent_rows), np.int64)
+    width, agent_words, bandit_words = len(arms) - 1, agent_rows.shape[1], bandit_rows.shape[1]
+    for first in range(0, len(seeds), width):
+        count, t = min(width, len(seeds) - first), 0
+        lanes = count, agent_words, bandit_words
+        for lane in range(count):
+            move(agent_rows, width * agent_words, agent_rows, lane * agent_words, agent_words)
+            move(bandit_rows, width * bandit_words, bandit_rows, lane * bandit_words, bandit_words)
+            sibling(bandit, lane * bandit_words)._begin_episode(int(seeds[first + lane, 0]), 0)
+            sibling(agent, lane * agent_words)._begin_run(int(seeds[first + lane, 1]))
+        for place, checkpoint in enumerate(checkpoints):
+            stepper.advance(agent, bandit, lanes, arms, checkpoint - t, control)
+            if control[STOP]:
+                return
+            t = checkpoint
+            for lane in range(count):
+                player = sibling(agent, lane * agent_words)
+                recorder.record(player, sibling(bandit, lane * bandit_words), first + lane, place)
+
+
+@compiled
+class Steps:
+    """Round by round."""
+
+    def advance(
+        self, agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int, control: Ints
+    ) -> None:
+        while rounds and not control[STOP]:
+            stretch = min(rounds, STRETCH)
+            if lanes[0] > 1 and agent._is_branch_free():
+                step_in_turn(agent, bandit, lanes, arms, stretch)
+            else:
+                for lane in range(lanes[0]):
+                    player = sibling(agent, lane * lanes[1])
+                    step_alone(player, sibling(bandit, lane * lanes[2]), stretch)
+            rounds -= stretch
+            control[PULLS] += stretch * lanes[0]
+
+
+@compiled
+class StepsUntilDone:
+    """Round by round, until the agent is `done`. Runs differ in length, so it has one lane."""
+
+    def advance(
+        self, agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int, control: Ints
+    ) -> None:
+        for t in range(rounds):
+            if agent.done or control[STOP]:
+                return
+            step_alone(agent, bandit, 1)
+            if t % STRETCH == STRETCH - 1:
+                control[PULLS] += STRETCH
+
+
+def step_in_turn(agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int) -> None:
+    """Play several runs in turn, so that the processor overlaps their chains of arithmetic."""
+    count, agent_words, bandit_words = lanes
+    for _ in range(rounds):
+        for lane in range(count):
+            arms[lane] = sibling(agent, lane * agent_words)._checked_choice()
+        for lane in range(count):
+            arm = arms[lane] & 0x7FFFFFFF  # shows the compiler that it is not negative
+            reward = sibling(bandit, lane * bandit_words)._play_round(arm)
+            sibling(agent, lane * agent_words)._take_reward(arm, reward, 0.0)
+
+
+def step_alone(agent: Any, bandit: Any, rounds: int) -> None:
+    choose, pull, take_reward = agent._checked_choice, bandit._play_round, agent._take_reward
+    for _ in range(rounds):
+        arm = choose()
+        take_reward(arm, pull(arm), 0.0)

@@ -1,0 +1,1 @@
+"""Studies: every agent on every environment."""

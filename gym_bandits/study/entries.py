@@ -1,0 +1,202 @@
+"""The environments and agents that users list, each turned into a label and a way to build it."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import gymnasium as gym
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.agent import RANGES
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.core.specs import parse_spec, write_spec
+from gym_bandits.envs.adapter import EPISODES, bandit_env, build_bandit
+from gym_bandits.envs.models.distributions import describe, holds_distributions
+from gym_bandits.envs.outer import pulls_offered, reward_changer
+from gym_bandits.envs.registration import ENTRY_POINT
+from gym_bandits.errors import InputError
+from gym_bandits.study.identity import identity
+from gym_bandits.study.limits import check_pairs, memory_explained
+from gym_bandits.study.made import shown_bandit
+
+Built = TypeVar("Built")
+_REWARDS = ("reward_range", "family", "noise_scale")
+
+
+def make_agent(
+    agent: Any,
+    env: gym.Env[Any, Any],
+    seed: int | None = None,
+    *,
+    horizon: int | None = None,
+    reward_range: tuple[float, float] | None = None,
+    family: str | None = None,
+    noise_scale: float | None = None,
+) -> Any:
+    """An agent for `env`, told the arms, horizon and rewards that it offers through its wrappers.
+
+    `agent` is a spec such as "epsilon-greedy(epsilon=0.05)", a class or a factory. The keywords
+    replace what the environment declares. Under a wrapper that may change rewards, state them,
+    here or in the spec.
+    """
+    recipe, inner = Recipe.of(agent), bandit_env(env)
+    given: dict[str, Any] = dict(zip(_REWARDS, (reward_range, family, noise_scale), strict=True))
+    given = {k: v for k, v in (given | {"horizon": horizon}).items() if v is not None}
+    for key in given.keys() & recipe.arguments.keys():
+        raise InputError(f"{key}= is given both to make_agent and in {recipe.label}. Keep one.")
+    stated = {k: v for k, v in (recipe.arguments | given).items() if v is not None}
+    # As with what an environment declares, an agent is told only what it names.
+    named = recipe.named
+
+    changer, declared = reward_changer(env), inner.bandit
+    if changer and named.keys() & _REWARDS and not stated.keys() & _REWARDS:
+        raise InputError(
+            f"{changer} may change the rewards, so {recipe.label} cannot be told what they are. "
+            "Give make_agent reward_range=(low, high), or noise_scale= for Gaussian rewards, or "
+            "family=. If the wrapper leaves them alone, pass env.unwrapped."
+        )
+    span = _stated_range(stated) if changer else declared.reward_range
+    offered = Bandit(
+        np.full(_n_actions(env), np.clip(0.0, *span)),
+        reward_range=span,
+        horizon=given.pop("horizon", pulls_offered(env)),
+    )
+    if not changer:
+        offered.family, offered.noise_scale = declared.family, declared.noise_scale
+    offered._episode_kind = inner.episode
+    told = {key: value for key, value in given.items() if key in named}
+    return replace(recipe, arguments=recipe.arguments | told).build(offered, seed)
+
+
+def _stated_range(stated: dict[str, Any]) -> tuple[float, float]:
+    family = checks.one_of("family", stated.get("family", "unbounded"), RANGES)
+    return checks.interval("reward_range", stated.get("reward_range", RANGES[family]))
+
+
+def _n_actions(env: gym.Env[Any, Any]) -> int:
+    space = env.action_space
+    if not isinstance(space, gym.spaces.Discrete) or space.start:
+        raise InputError(
+            f"An agent pulls arms 0, 1, 2 and so on, but this environment's actions are {space}. "
+            "Leave out the wrapper that changes them, or give it a Discrete space from 0."
+        )
+    return int(space.n)
+
+
+def recipes(agents: Any) -> dict[str, Recipe]:
+    def read(agent: Any) -> tuple[str, Recipe]:
+        recipe = Recipe.of(agent)
+        return recipe.label, recipe
+
+    return _labelled("agents", agents, read)
+
+
+@memory_explained()
+def bandits(envs: Any, horizon: int | None, agents: int) -> dict[str, Bandit]:
+    """A `horizon` replaces the environments' own. They are counted before any is built."""
+
+    def read(env: Any) -> tuple[str, tuple[Any, dict[str, Any], Any]]:
+        name, model, arguments = _model(env)
+        shown = (_shown_arguments(model) if isinstance(model, gym.Env) else {}) | arguments
+        return write_spec(name, shown), (model, arguments, shown.get("horizon"))
+
+    entries = _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
+    check_pairs(len(entries), agents)
+    built = {label: _build(*entry[:2], horizon) for label, entry in entries.items()}
+    if horizon is not None:
+        _check_distinct(built, {label: entry[2] for label, entry in entries.items()})
+    return built
+
+
+def _build(model: Any, arguments: dict[str, Any], horizon: int | None) -> Bandit:
+    is_made = isinstance(model, gym.Env)
+    arguments = {key: value for key, value in arguments.items() if key != "render_mode"}
+    episode = arguments.pop("episode", bandit_env(model).episode if is_made else "horizon")
+    if horizon is not None:
+        arguments["horizon"] = horizon
+    bandit = shown_bandit(model, arguments) if is_made else build_bandit(model, arguments)
+    if checks.one_of("episode", episode, EPISODES) == "pull":
+        bandit._episode_kind = episode
+    return bandit
+
+
+def _check_distinct(built: dict[str, Bandit], own_horizons: dict[str, Any]) -> None:
+    """Refuse a sweep of horizons that the study's own horizon has undone."""
+    first: dict[str, str] = {}
+    for label, bandit in built.items() if len(set(map(repr, own_horizons.values()))) > 1 else ():
+        twin = first.setdefault(identity(bandit).digest, label)
+        if own_horizons[twin] != own_horizons[label]:
+            raise InputError(
+                f"{twin!r} and {label!r} differ only in their horizon, but the study sets "
+                f"every horizon to {bandit.horizon:,}. Keep one of them, or leave out the "
+                "study's own horizon."
+            )
+
+
+def _shown_arguments(env: gym.Env[Any, Any]) -> dict[str, Any]:
+    inner, limit = bandit_env(env), pulls_offered(env)
+    return inner.arguments | ({"max_episode_steps": limit} if limit < inner.horizon else {})
+
+
+def _by_id(name: str, arguments: dict[str, Any]) -> tuple[str, Any, dict[str, Any]]:
+    spec = gym.registry.get(name)
+    if spec is None or str(spec.entry_point).startswith("gymnasium."):
+        return name, arguments.pop("model", name), arguments
+    if spec.entry_point == ENTRY_POINT and not (spec.max_episode_steps or spec.additional_wrappers):
+        arguments = {**spec.kwargs, **arguments}
+        return name, arguments.pop("model", name), arguments
+    # Only Gymnasium knows all that such an id stands for.
+    try:
+        return name, gym.make(spec, **arguments), {}
+    except (TypeError, ImportError, gym.error.Error) as error:
+        raise InputError(f"Cannot make {name}: {error}. Check its arguments.") from error
+
+
+def _model(env: Any, more: Mapping[str, Any] = {}) -> tuple[str, Any, dict[str, Any]]:
+    """A name; a model and its arguments, or a made environment and the changes to its own."""
+    match env:
+        case str():
+            name, arguments = parse_spec(env)
+            return _by_id(name.removeprefix("gym_bandits:"), {**arguments, **more})
+        case gym.Env():
+            inner = bandit_env(env)
+            return inner.spec.id if inner.spec else _model(inner.model)[0], env, {**more}
+        case functools.partial(args=()):
+            return _model(env.func, {**env.keywords, **more})
+        case tuple([first, dict() as arguments]) | list([first, dict() as arguments]):
+            return _model(first, {**arguments, **more})
+        case _ if holds_distributions(env):
+            shown = [*map(describe, env[:4]), *(["..."] if len(env) > 4 else [])]
+            return f"[{', '.join(shown)}]", env, {**more}
+        case _ if isinstance(env, Bandit) or callable(env):
+            return getattr(env, "__name__", type(env).__name__), env, {**more}
+    raise InputError(
+        f"{checks.brief(env)} is not an environment. Give an id such as "
+        '"Bandit-Bernoulli-v0", the result of gym.make, a Bandit subclass, or a list of frozen '
+        "scipy.stats distributions."
+    )
+
+
+def _labelled(
+    kind: str, entries: Any, read: Callable[[Any], tuple[str, Built]]
+) -> dict[str, Built]:
+    """One entry, a list, or a dict from label to entry; a list may hold such dicts."""
+    is_pair = isinstance(entries, tuple) and len(entries) == 2 and isinstance(entries[1], dict)
+    if is_pair or isinstance(entries, str | Mapping) or not np.iterable(entries):
+        entries = [entries]
+    found: dict[str, Built] = {}
+    for group in entries:
+        for given, entry in group.items() if isinstance(group, Mapping) else [(None, group)]:
+            label, built = read(entry)
+            if given is not None or isinstance(entry, str):
+                label = entry.strip() if given is None else str(given)
+                if label in found:
+                    raise InputError(f"{label!r} is listed twice among the {kind}. Remove one.")
+            twins = (f"{label} #{n}" if n > 1 else label for n in range(1, len(found) + 2))
+            found[next(twin for twin in twins if twin not in found)] = built
+    if not found:
+        raise InputError(f"{kind} is empty. List at least one.")
+    return found

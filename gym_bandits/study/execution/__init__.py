@@ -1,0 +1,1 @@
+"""Playing a study's runs on threads, processes or a cluster."""

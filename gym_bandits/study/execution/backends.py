@@ -1,0 +1,192 @@
+"""Where chunks are played: on this machine's threads and processes, or on a user's executor."""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from gym_bandits.core import checks
+from gym_bandits.core.checks import Ints
+from gym_bandits.errors import InputError
+from gym_bandits.sim.jobs import Job
+from gym_bandits.study.execution.serialization import pack, play, play_packed, software
+
+PROCESS_WORTH_SECONDS = 3.0  # Python work shorter than this is done here and now
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Place:
+    chunk_seconds = 0.25
+    spare = 1  # chunks in flight for each worker
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self._packed: dict[int, Any] = {}
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        """Raise now whatever would stop a job from starting."""
+        for job in jobs:
+            job.prepare()
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        """A future of what `shipping.play` returns, given how much Python work is left."""
+        raise NotImplementedError
+
+    def can_retry(self, job: Job, future: Future[Any]) -> bool:
+        """Whether a chunk that failed may have been another job's victim."""
+        return False
+
+    def close(self, unfinished: Sequence[Future[Any]]) -> None:
+        """Stop all work. More may be submitted afterwards."""
+        for future in unfinished:
+            future.cancel()
+
+
+class Local(Place):
+    """Compiled jobs on threads; Python's in processes, once there is enough work for them."""
+
+    def __init__(self, workers: int) -> None:
+        super().__init__(workers)
+        self._threads = ThreadPoolExecutor(workers)
+        self._shared: Any = None
+        self._in_shared: WeakSet[Future[Any]] = WeakSet()
+        self._quarantined: dict[int, Any] = {}
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        super().prepare(jobs)
+        self._packed = {id(job): pack(job) for job in jobs if job.needs_process}
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        if job.frees_gil:
+            return self._threads.submit(play, job, runs, control)
+        worthwhile = self._shared is not None or python_seconds > PROCESS_WORTH_SECONDS
+        if (job.needs_process or (self.workers > 1 and worthwhile)) and self._can_travel(job):
+            pool = self._quarantined.get(id(job)) or self._shared_pool()
+            future = submit_to(pool, play_packed, self._packed[id(job)], runs, software())
+            if pool is self._shared:
+                self._in_shared.add(future)
+            return future
+        future = Future()
+        try:
+            future.set_result(play(job, runs, control))
+        except (Exception, SystemExit) as error:
+            future.set_exception(error)
+        return future
+
+    def _can_travel(self, job: Job) -> bool:
+        if id(job) not in self._packed:
+            try:
+                self._packed[id(job)] = pack(job)
+            except InputError:
+                self._packed[id(job)] = None
+        return self._packed[id(job)] is not None
+
+    def _shared_pool(self) -> Any:
+        import loky
+
+        # Asked for anew each time, which replaces a pool that a dying worker broke.
+        self._shared = loky.get_reusable_executor(self.workers, **_pool_options())
+        return self._shared
+
+    def can_retry(self, job: Job, future: Future[Any]) -> bool:
+        """A dying worker takes its whole pool down. Each suspect then gets a pool to itself."""
+        if future not in self._in_shared or not isinstance(future.exception(), BrokenExecutor):
+            return False
+        import loky
+
+        if id(job) not in self._quarantined:
+            self._quarantined[id(job)] = loky.ProcessPoolExecutor(self.workers, **_pool_options())
+        return True
+
+    def close(self, unfinished: Sequence[Future[Any]]) -> None:
+        for pool in [*self._quarantined.values(), self._shared if unfinished else None]:
+            if pool:
+                pool.shutdown(kill_workers=True)
+        self._threads.shutdown()
+        self._threads, self._quarantined = ThreadPoolExecutor(self.workers), {}
+
+
+def _start_worker(folder: Path) -> None:
+    os.chdir(folder)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops it
+
+
+def _pool_options() -> dict[str, Any]:
+    """An idle pool is reused only if these are the same, and so relative paths mean the same."""
+    return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(),)}
+
+
+class Borrowed(Place):
+    """Any `concurrent.futures.Executor`. It stays open afterwards."""
+
+    chunk_seconds, spare = 1.0, 2
+
+    def __init__(self, executor: Executor, workers: int) -> None:
+        super().__init__(workers)
+        self.executor = executor
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        super().prepare(jobs)
+        if not isinstance(self.executor, ThreadPoolExecutor):
+            self._packed = {id(job): pack(job) for job in jobs}
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        if isinstance(self.executor, ThreadPoolExecutor):
+            return submit_to(self.executor, play, job, runs, control)
+        return submit_to(self.executor, play_packed, self._packed[id(job)], runs, software())
+
+
+class Cluster(Borrowed):
+    """A Dask client. Dask itself plays a lost worker's chunks again."""
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(client.get_executor(pure=False), 1)
+        self.client, self._counted = client, 0.0
+        if not self._count_workers():
+            logging.getLogger("gym_bandits").info("Waiting for the cluster's first worker.")
+
+    def _count_workers(self) -> int:
+        threads: int = sum(self.client.nthreads().values())
+        self.workers, self._counted = max(threads, 1), time.monotonic()
+        return threads
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        super().prepare(jobs)
+        # A job travels once, as a task: unlike scattered data, that outlives its worker.
+        self._packed = {
+            key: self.client.submit(bytes, packed, pure=False)
+            for key, packed in self._packed.items()
+        }
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        if time.monotonic() > self._counted + 2 and self.client.status == "running":
+            self._count_workers()
+        return super().submit(job, runs, control, python_seconds)
+
+
+def submit_to(executor: Executor, *call: Any) -> Future[Any]:
+    """An executor that is broken or shut down fails the chunk, and what is finished survives."""
+    try:
+        return executor.submit(*call)
+    except Exception as error:
+        future: Future[Any] = Future()
+        future.set_exception(error)
+        return future
+
+
+def place_for(executor: Any, workers: int) -> Place:
+    if executor is None:
+        return Local(workers)
+    if isinstance(executor, Executor):
+        return Borrowed(executor, workers)
+    if hasattr(executor, "get_executor"):
+        return Cluster(executor)
+    raise InputError(
+        f"executor must be a concurrent.futures.Executor or a Dask client, "
+        f"not {checks.brief(executor)}."
+    )

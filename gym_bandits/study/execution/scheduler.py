@@ -1,0 +1,175 @@
+"""Handing out jobs' runs, in chunks sized by their measured cost."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_bandits.core.checks import Ints
+from gym_bandits.sim.jobs import Job, RunError
+from gym_bandits.sim.loop import PULLS, STOP
+from gym_bandits.study.execution.backends import Place
+
+CHUNK_BYTES = 8e6
+
+
+@dataclass(eq=False)
+class Task:
+    """A job and the runs still to hand out."""
+
+    job: Job
+    todo: list[range]
+    run_bytes: int = 1
+    runs_done: int = 0
+    seconds: float = 0.0
+
+    @property
+    def runs_left(self) -> int:
+        return sum(map(len, self.todo))
+
+    @property
+    def run_seconds(self) -> float:
+        if self.runs_done:
+            return max(self.seconds, 1e-6) / self.runs_done
+        return self.job.usual_pull_seconds * self.job.bandit.horizon
+
+    def take(self, workers: int, seconds: float) -> range:
+        together = self.job.together
+        aim = seconds if self.runs_done else seconds / 10
+        size = max(int(aim / self.run_seconds), 1) if self.runs_done or self.job.frees_gil else 1
+        size = min(size, 1 + int(CHUNK_BYTES // self.run_bytes))
+        size += -size % together
+        # The last runs are shared out, but not in crumbs that cost more to send than to play.
+        crumb = max(together, int(aim / 20 / self.run_seconds)) if self.runs_done else 1
+        crumb = 1 if self.run_seconds > seconds else crumb
+        size = min(size, max(-(-self.runs_left // workers), crumb))
+        taken, rest = self.todo[0][:size], self.todo[0][size:]
+        self.todo[:1] = [rest] if rest else []
+        return taken
+
+
+class Outcome(NamedTuple):
+    task: Task
+    runs: range
+    chunk: Any  # None if it failed
+    seconds: float
+    error: RunError | None = None
+
+
+@dataclass
+class _Flight:
+    task: Task
+    runs: range
+    control: Ints
+    start: float
+
+    @property
+    def run_seconds(self) -> float | None:
+        """Going by the pulls that it has reported so far."""
+        pulls, job = int(self.control[PULLS]), self.task.job
+        if not pulls or job.leaps:
+            return None
+        return (time.perf_counter() - self.start) / pulls * job.bandit.horizon
+
+    def seconds_left(self) -> float:
+        whole = len(self.runs) * (self.run_seconds or self.task.run_seconds)
+        return max(whole - (time.perf_counter() - self.start), 0.0)
+
+
+class Scheduler:
+    """`outcomes` gives each chunk as it finishes.
+
+    A task that raised gets no more chunks. Closing the iterator stops all work at once.
+    """
+
+    def __init__(self, tasks: Sequence[Task], place: Place) -> None:
+        self.tasks, self.place = tasks, place
+        self._flights: dict[Future[Any], _Flight] = {}
+        self._failed: set[Task] = set()
+
+    def seconds_left(self) -> float:
+        """An estimate, safe to ask for from another thread."""
+        flights = list(self._flights.values())
+        early = {flight.task: flight.run_seconds for flight in flights if not flight.task.runs_done}
+        costs = {task: early.get(task) or task.run_seconds for task in self.tasks if task.todo}
+        waiting = sum(task.runs_left * cost for task, cost in costs.items())
+        flying = [flight.seconds_left() for flight in flights]
+        return max([(waiting + sum(flying)) / self.place.workers, *flying, *costs.values()])
+
+    def outcomes(self, tick: Callable[[], None] = lambda: None) -> Generator[Outcome]:
+        """`tick` is called a few times a second."""
+        place = self.place
+        try:
+            while self._flights or any(task.todo for task in self.tasks):
+                self._fill(threads_only=False)
+                # The time-out lets Ctrl-C through on every platform.
+                done = wait(self._flights, 0.2, FIRST_COMPLETED).done
+                landed = [outcome for future in done if (outcome := self._land(future))]
+                self._fill(threads_only=True)  # they work on while the caller stores these
+                yield from landed
+                tick()
+        finally:
+            for flight in self._flights.values():
+                flight.control[STOP] = 1
+            place.close(list(self._flights))
+
+    def _fill(self, threads_only: bool) -> None:
+        while len(self._flights) < self.place.workers * self.place.spare and (task := self._next()):
+            if (threads_only and not task.job.frees_gil) or self._launch(task).done():
+                return
+
+    def _next(self) -> Task | None:
+        """Every task starts early, so that faults and costs show; then the dearest runs first."""
+        started = {flight.task for flight in self._flights.values()}
+        return min(
+            (task for task in self.tasks if task.todo),
+            key=lambda task: (
+                (0, 0.0) if not task.runs_done and task not in started else (1, -task.run_seconds)
+            ),
+            default=None,
+        )
+
+    def _launch(self, task: Task) -> Future[Any]:
+        python = sum(t.runs_left * t.run_seconds for t in self.tasks if not t.job.frees_gil)
+        runs = task.take(self.place.workers, self.place.chunk_seconds)
+        flight = _Flight(task, runs, np.zeros(2, np.int64), time.perf_counter())
+        # Listed before it starts, so that Ctrl-C can stop it and the bar sees one played inline.
+        self._flights[placeholder := Future[Any]()] = flight
+        future = self.place.submit(task.job, runs, flight.control, python)
+        self._flights[future] = flight
+        del self._flights[placeholder]
+        return future
+
+    def _land(self, future: Future[Any]) -> Outcome | None:
+        flight = self._flights.pop(future)
+        task, runs = flight.task, flight.runs
+        error = CancelledError("the executor gave up") if future.cancelled() else future.exception()
+        if flight.control[STOP]:
+            return None
+        if error is None:
+            chunk, seconds = future.result()
+            task.runs_done += len(runs)
+            task.seconds += seconds
+            return Outcome(task, runs, chunk, seconds)
+        if task not in self._failed and self.place.can_retry(task.job, future):
+            task.todo = sorted([runs, *task.todo], key=lambda span: span.start)
+            return None
+        self._failed.add(task)
+        task.todo = []
+        # Earlier runs go on, so that the fault reported is the first, whatever the workers.
+        for other in self._flights.values():
+            if other.task is task and other.runs.start > runs.start:
+                other.control[STOP] = 1
+        return Outcome(task, runs, None, 0.0, _located(error, runs))
+
+
+def _located(error: BaseException, runs: range) -> RunError:
+    if isinstance(error, RunError):
+        return error
+    where = f"run {runs[0]}" if len(runs) == 1 else f"runs {runs[0]} to {runs[-1]}"
+    located = RunError(f"{where}: {type(error).__name__}: {' '.join(str(error).split())}")
+    located.__cause__ = error
+    return located

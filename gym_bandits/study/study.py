@@ -1,0 +1,233 @@
+"""A study: every agent on every environment, checked in full before anything runs."""
+
+import contextlib
+import itertools
+import logging
+import numbers
+import platform
+from collections.abc import Callable, Generator, Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.bandit import Bandit
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.errors import InputError, UnsuitableError
+from gym_bandits.results.record import Missing
+from gym_bandits.results.store import Store
+from gym_bandits.sim.jobs import Job, Rules, RunError
+from gym_bandits.study.execution.backends import Place, place_for
+from gym_bandits.study.execution.progress import Display, display
+from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
+from gym_bandits.study.identity import versions
+from gym_bandits.study.limits import check_results, free_memory, memory_explained
+from gym_bandits.study.objective import Objective, Regret
+from gym_bandits.study.pair import Pair
+from gym_bandits.study.resuming import Keeper
+
+DEFAULT_RUNS = 100
+DEFAULT_LEARNER_RUNS = 10
+MAX_RUNS = 100_000_000
+MAX_CHECKPOINTS = 1_000_000
+
+
+class BenchmarkError(RuntimeError):
+    """Some agents failed while running. `results` holds the others, and the reasons."""
+
+    def __init__(self, message: str, results: Any) -> None:
+        super().__init__(message)
+        self.results = results
+
+
+class Study:
+    """`objective` says what is measured; by default, regret. `about` joins the provenance."""
+
+    @memory_explained()
+    def __init__(
+        self,
+        bandits: Mapping[str, Bandit],
+        recipes: Mapping[str, Recipe],
+        *,
+        runs: int | Mapping[str, int] = DEFAULT_RUNS,
+        other_runs: int = DEFAULT_RUNS,  # for the agents that a dict of runs leaves out
+        learner_runs: int | None = None,
+        seed: int = 0,
+        checkpoints: int | Iterable[int] | None = None,
+        delay: int = 0,
+        batch: int = 1,
+        leap: bool = False,
+        skip_unsuitable: bool = False,
+        objective: Objective | None = None,
+        about: Mapping[str, Any] = {},
+    ) -> None:
+        seed = checks.integer("seed", seed)
+        delay = checks.integer("delay", delay, 0, 10**7)
+        batch = checks.integer("batch", batch, 1, 10**7)
+        leap = checks.flag("leap", leap)
+        if np.iterable(checkpoints):
+            checkpoints = list(itertools.islice(checkpoints, MAX_CHECKPOINTS + 1))
+            if len(checkpoints) > MAX_CHECKPOINTS:
+                raise InputError(f"List at most {MAX_CHECKPOINTS:,} checkpoints.")
+        runs_of = _run_counter(runs, other_runs, learner_runs, recipes)
+        self.objective = objective = objective or Regret()
+        self.jobs: dict[Pair, Job] = {}
+        self.skipped: list[Missing] = []
+        self.faults: dict[tuple[str, str], tuple[int, RunError]] = {}  # with the chunk's first run
+        size, free = 0, free_memory()
+        for env, bandit in bandits.items():
+            rules = Rules(seed, rounds_to_record(checkpoints, bandit.horizon), delay, batch, leap)
+            for agent, recipe in recipes.items():
+                try:
+                    job = objective.job(recipe, bandit, rules)
+                except UnsuitableError as error:
+                    if not skip_unsuitable:
+                        raise UnsuitableError(f"{agent} on {env}: {error}") from None
+                    self.skipped.append(Missing(env, agent, str(error)))
+                except (InputError, MemoryError):
+                    raise
+                except Exception as error:  # a plug-in's constructor
+                    self.faults[env, agent] = 0, (fault := RunError.at(0, 0, error))
+                    fault.__cause__ = error
+                else:
+                    pair = Pair(objective, env, agent, runs_of(agent, job), objective.facts(job))
+                    self.jobs[pair] = job
+                    size += pair.runs * pair.run_bytes
+                    check_results(size, free)
+        self.provenance = {
+            **about,
+            "seed": seed,
+            "delay": delay,
+            "batch": batch,
+            "leap": leap,
+            "parameters": {
+                label: {"name": recipe.name, "arguments": _as_json(recipe.arguments)}
+                for label, recipe in recipes.items()
+            },
+            "environments": {
+                label: {"model": type(b).__name__, "n_arms": b.n_arms, "horizon": b.horizon}
+                for label, b in bandits.items()
+            },
+            "versions": {"python": platform.python_version()}
+            | versions(any(job.needs_process for job in self.jobs.values())),
+        }
+
+    @memory_explained()
+    def run(
+        self,
+        workers: int,
+        progress: bool,
+        out: str | PathLike[str] | None = None,
+        executor: Any = None,
+    ) -> Any:
+        """The objective's results. With `out`, stored runs that still hold are reused."""
+        progress = checks.flag("progress", progress)
+        with display(progress) as shown, contextlib.ExitStack() as stack:
+            place, keeper = place_for(executor, workers), None
+            if out is not None:
+                stack.enter_context((store := Store(out)).locked(shown.say))
+                keeper = Keeper(store, self.jobs, shown.say)
+            place.prepare(list(self.jobs.values()))
+            if keeper:
+                replays = self._replay(keeper.runs_to_replay(), place, shown)
+                keeper.begin(self.objective, self.provenance, self._missing(), replays)
+                stack.callback(keeper.save, self.jobs)  # after Ctrl-C too
+            self._play(place, shown, keeper)
+            if keeper and self.faults:
+                keeper.end(self._missing())
+        records = [pair.record() for pair in self.jobs if not self._failed(pair)]
+        results = self.objective.results(records, self._missing(), self.provenance)
+        if failed := [gap for gap in self._missing() if gap.failed]:
+            lines = (f"{gap.agent} failed on {gap.env}, in {gap.reason}" for gap in failed)
+            cause = self.faults[failed[0].env, failed[0].agent][1]
+            raise BenchmarkError("\n".join(lines), results) from cause
+        return results
+
+    def _replay(
+        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+    ) -> dict[Pair, dict[int, Any]]:
+        """Each run's chunk, for the pairs that did not fail."""
+        replays: dict[Pair, dict[int, Any]] = {pair: {} for pair in todo}
+        if todo:
+            logging.getLogger("gym_bandits").info("Replaying a stored run of your code, to check.")
+            with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+                for pair, outcome in outcomes:
+                    replays[pair][outcome.runs.start] = outcome.chunk
+        return {pair: chunks for pair, chunks in replays.items() if not self._failed(pair)}
+
+    def _play(self, place: Place, shown: Display, keeper: Keeper | None) -> None:
+        todo = {pair: pair.gaps() for pair in self.jobs if not self._failed(pair)}
+        with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+            for pair, outcome in outcomes:
+                pair.put_chunk(outcome.runs, outcome.chunk)
+                if keeper:
+                    keeper.add(pair, len(outcome.runs), outcome.seconds / place.workers)
+
+    def _outcomes(
+        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+    ) -> Generator[tuple[Pair, Outcome]]:
+        """The chunks that finish. The others become `faults`. Closing it stops all work."""
+        pairs = {Task(self.jobs[pair], runs, pair.run_bytes): pair for pair, runs in todo.items()}
+        scheduler = Scheduler(list(pairs), place)
+        shown.follow(scheduler.seconds_left)
+        with contextlib.closing(scheduler.outcomes(shown.tick)) as outcomes:
+            for outcome in outcomes:
+                pair, run = pairs[outcome.task], outcome.runs.start
+                if not outcome.error:
+                    yield pair, outcome
+                elif not self._failed(pair) or run < self.faults[pair.env, pair.agent][0]:
+                    self.faults[pair.env, pair.agent] = run, outcome.error
+
+    def _failed(self, pair: Pair) -> bool:
+        return (pair.env, pair.agent) in self.faults
+
+    def _missing(self) -> list[Missing]:
+        return self.skipped + [
+            Missing(env, agent, str(self.faults[env, agent][1]), failed=True)
+            for env, agent in sorted(self.faults)
+        ]
+
+
+def _run_counter(
+    runs: int | Mapping[str, int], other_runs: int, learner_runs: int | None, agents: Iterable[str]
+) -> Callable[[str, Job], int]:
+    def checked(name: str, count: Any) -> int:
+        return checks.integer(name, count, 1, MAX_RUNS)
+
+    own, usual = (runs, other_runs) if isinstance(runs, Mapping) else ({}, runs)
+    named = {
+        checks.one_of("agent in runs:", label, agents): checked(f"runs of {label}", count)
+        for label, count in own.items()
+    }
+    others = checked("runs", usual)
+    few = min(others, DEFAULT_LEARNER_RUNS) if learner_runs is None else learner_runs
+    learners = checked("learner_runs", few)
+    return lambda agent, job: named.get(agent, learners if job.needs_process else others)
+
+
+def rounds_to_record(checkpoints: int | Iterable[int] | None, horizon: int) -> tuple[int, ...]:
+    """The given rounds and the horizon; or about so many, to suit linear and log axes alike."""
+    if np.iterable(checkpoints):
+        rounds = {checks.integer("A checkpoint", t, 1, horizon) for t in checkpoints}
+        return tuple(sorted(rounds | {horizon}))
+    usual = min(64, max(20, horizon // 5))
+    asked = usual if checkpoints is None else checkpoints
+    count = checks.integer("checkpoints", asked, 1, MAX_CHECKPOINTS)
+    if count >= horizon:
+        return tuple(range(1, horizon + 1))
+    linear = -(-count * 5 // 8)
+    evenly = (-(-horizon * i // linear) for i in range(1, linear + 1))
+    early = np.geomspace(1, horizon / linear, count - linear, endpoint=False).round().tolist()
+    return tuple(sorted({*evenly, *map(int, early)}))
+
+
+def _as_json(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: value
+        if isinstance(value, bool | str | int | None)
+        else float(value)
+        if isinstance(value, numbers.Real) and np.isfinite(float(value))
+        else checks.brief(value)
+        for key, value in arguments.items()
+    }
