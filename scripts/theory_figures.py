@@ -9,7 +9,7 @@ from matplotlib.ticker import LogFormatterSciNotation
 from PIL import Image
 
 from gym_bandits import theory
-from gym_bandits.report.style import COLOURS, dress
+from gym_bandits.report.style import COLOURS
 from gym_bandits.reproduce.adversaries import ALTERNATING
 from gym_bandits.reproduce.classics import KL_UCB_RIVALS, TESTBED, TESTBED_VALUES
 from gym_bandits.reproduce.instances import AUER, GARIVIER_CAPPE
@@ -54,7 +54,7 @@ def draw_lai_robbins(axes, record):
 
 def finish(axes, y, title, x="pulls, t", log="x", legend=True):
     axes.set(**{f"{axis}scale": "log" for axis in log})
-    dress(axes, x, y, title)
+    style_axes(axes, x, y, title)
     for axis in log:
         getattr(axes, f"{axis}axis").set_major_formatter(LogFormatterSciNotation())
     if legend:

@@ -4,7 +4,7 @@ from math import e, expm1, log, sqrt
 from typing import Unpack
 
 from gym_bandits.agents.base.forgetting import expected_changes
-from gym_bandits.agents.parts.urn import LARGEST_EXPONENT, Urn
+from gym_bandits.agents.parts.sum_tree import LARGEST_EXPONENT, SumTree
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.jit.compiling import compiled
@@ -54,7 +54,7 @@ class EXP3S(Agent):
         self.alpha = checks.number("alpha", 1 / self.horizon if alpha is None else alpha, 1e-100, 1)
         # A weight is what all arms have in common plus the arm's own part, so sharing is one sum.
         self.common = 1.0
-        self.own = Urn(self.n_arms, 0.0)
+        self.own = SumTree(self.n_arms, 0.0)
 
     def total(self) -> float:
         return self.own.total + self.n_arms * self.common

@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_bandits.agents.base.identifying import IdentifyingAgent
 from gym_bandits.core.agent import Setting
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 
 _UNTRIED = -1e300  # under any mean, and above an arm that was dropped
 
@@ -37,7 +37,7 @@ class EliminatingAgent(IdentifyingAgent):
         raise NotImplementedError
 
     def choose(self) -> int:
-        return int(self.race[below(self.rng, self.n_short) if self.n_racing > 1 else 0])
+        return int(self.race[randint(self.rng, self.n_short) if self.n_racing > 1 else 0])
 
     def merit(self, arm: int) -> float:
         return max(super().merit(arm), _UNTRIED) if self.places[arm] < self.n_racing else -inf
@@ -68,7 +68,7 @@ class EliminatingAgent(IdentifyingAgent):
     def drop_worst(self, survivors: int) -> None:
         """Shuffle, so that ties fall at random; then pop from a heap with the worst arm on top."""
         for place in range(1, self.n_racing):
-            self.swap(place, below(self.rng, place + 1))
+            self.swap(place, randint(self.rng, place + 1))
         for place in range(self.n_racing // 2 - 1, -1, -1):
             self.sink(place)
         while self.n_racing > survivors:

@@ -11,17 +11,17 @@ class IdentifyingAgent(Agent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.lot = -1.0
+        self.tie_break = -1.0
 
     def recommend(self) -> int:
         """The arm that now seems best. Asking changes nothing, and ties are broken at random."""
-        self.draw_lot()
+        self.draw_tie_break()
         top, tied = -inf, 0
         for arm in range(self.n_arms):
             merit = self.merit(arm)
             if merit >= top:
                 top, tied = merit, tied + 1 if merit == top else 1
-        arm, to_pass = -1, int(self.lot * tied)
+        arm, to_pass = -1, int(self.tie_break * tied)
         while to_pass >= 0:
             arm += 1
             if self.merit(arm) == top:
@@ -31,15 +31,15 @@ class IdentifyingAgent(Agent):
     def merit(self, arm: int) -> float:
         return float(self.means[arm]) if self.counts[arm] > 0 else -inf
 
-    def draw_lot(self) -> None:
+    def draw_tie_break(self) -> None:
         """The number that breaks ties is the stream's first, whichever method is called first."""
-        if self.lot < 0:
-            self.lot = self.rng.random()
+        if self.tie_break < 0:
+            self.tie_break = self.rng.random()
 
     def _checked_choice(self) -> int:
-        self.draw_lot()
+        self.draw_tie_break()
         return super()._checked_choice()
 
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
-        self.draw_lot()
+        self.draw_tie_break()
         super()._take_reward(arm, reward, propensity)

@@ -10,7 +10,7 @@ from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.planning import cell, gittins_table
 
@@ -70,7 +70,7 @@ class Gittins(CoinAgent):
                 best, top, tied = arm, index, 1
             elif index == top:
                 tied += 1
-                best = arm if below(self.rng, tied) == 0 else best
+                best = arm if randint(self.rng, tied) == 0 else best
         return int(best) if best >= 0 else self.opening.due(self.counts, self.rng)
 
     def learn(self, arm: int, reward: float) -> None:

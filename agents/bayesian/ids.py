@@ -8,7 +8,7 @@ from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.information import Information
 
@@ -55,7 +55,7 @@ class IDS(CoinAgent):
 
     def choose(self) -> int:
         model = self.bold if self.rng.random() < self.boldness else self.safe
-        arm, skip = -1, below(self.rng, self.n_alike(model))
+        arm, skip = -1, randint(self.rng, self.n_alike(model))
         while skip >= 0:
             arm += 1
             skip -= self.alike(arm, model)

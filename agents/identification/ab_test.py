@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 
 
@@ -37,7 +37,7 @@ class ABTest(StoppingAgent):
     def explore(self) -> int:
         if self.undealt == 0:
             self.undealt = self.n_arms
-        place = below(self.rng, self.undealt)
+        place = randint(self.rng, self.undealt)
         self.undealt -= 1
         self.deck[place], self.deck[self.undealt] = self.deck[self.undealt], self.deck[place]
         return int(self.deck[self.undealt])

@@ -10,7 +10,7 @@ from gym_bandits.agents.base.index import Arm
 from gym_bandits.agents.stochastic.kl_ucb import KLUCB
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.change_points import ChangeDetector
 
@@ -91,7 +91,7 @@ class GLRKLUCB(KLUCB):
         self.swept = place + 1 if place + 1 < self.n_arms else self.n_arms - self.period
         if place < 0:
             return self._top_index_arm()
-        other = place + below(self.rng, self.n_arms - place)
+        other = place + randint(self.rng, self.n_arms - place)
         self.sweep[place], self.sweep[other] = self.sweep[other], self.sweep[place]
         return int(self.sweep[place])
 

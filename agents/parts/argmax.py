@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.primitives import WIDTH, nth_bit, rarely, top_of
 
 
@@ -16,7 +16,7 @@ def argmax(
     start = 0
     if rarely(n_arms > WIDTH):
         top, start, tied, mask = _best_stretch(score, n_arms, argument, rng, top, tied, mask)
-    return start + nth_bit(mask, 0 if tied == 1 else below(rng, tied))
+    return start + nth_bit(mask, 0 if tied == 1 else randint(rng, tied))
 
 
 def _best_stretch(
@@ -36,6 +36,6 @@ def _best_stretch(
             best, all_tied = (top, start, tied, mask), tied
         elif top == best[0]:
             all_tied += tied
-            if below(rng, all_tied) < tied:
+            if randint(rng, all_tied) < tied:
                 best = top, start, tied, mask
     return best

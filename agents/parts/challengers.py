@@ -10,7 +10,7 @@ from math import exp, inf, lgamma, log, pi, sqrt
 
 import numpy as np
 
-from gym_bandits.agents.parts.urn import Urn
+from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior, Posterior
 
@@ -20,7 +20,7 @@ _LEAST_SHAPE = 0.125  # a tilted Beta with a smaller shape is too wide to be acc
 class Contest(Posterior):
     """A posterior that can draw upsets. Draws may be on any scale that keeps their order."""
 
-    odds: Urn
+    odds: SumTree
 
     def draw(self, arm: int, rng: np.random.Generator) -> float:
         return self.sample(arm, rng)
@@ -75,7 +75,7 @@ class BetaContest(Contest, BetaPosterior):
 
     def __init__(self, n_arms: int) -> None:
         BetaPosterior.__init__(self, n_arms)
-        self.odds = Urn(n_arms, 0.0)
+        self.odds = SumTree(n_arms, 0.0)
 
     def draw(self, arm: int, rng: np.random.Generator) -> float:
         return self.tilted_draw(arm, 0.0, rng)
@@ -112,7 +112,7 @@ class GaussianContest(Contest, GaussianPosterior):
 
     def __init__(self, n_arms: int, std: float) -> None:
         GaussianPosterior.__init__(self, n_arms, std)
-        self.odds = Urn(n_arms, 0.0)
+        self.odds = SumTree(n_arms, 0.0)
 
     def lead(self, leader: int, rival: int) -> float:
         """In standard deviations of the difference. The cap keeps its square finite."""

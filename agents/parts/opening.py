@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.core.checks import Ints
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 
 
@@ -21,7 +21,7 @@ class Opening:
 
     def search(self, counts: Ints, rng: np.random.Generator) -> int:
         while self.level < self.pulls:
-            place = below(rng, self.waiting)
+            place = randint(rng, self.waiting)
             arm = self.arms[place]
             if counts[arm] == self.level:
                 return int(arm)

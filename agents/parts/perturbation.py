@@ -9,8 +9,8 @@ from math import ceil, exp, inf, lgamma, log, log1p
 
 import numpy as np
 
+from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.agents.parts.thinning import HOT_MASS
-from gym_bandits.agents.parts.urn import Urn
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.binomial import binomial
 
@@ -34,7 +34,7 @@ class PerturbedMeans:
         self.needed = np.zeros(n_arms, np.int64)
         self.edge = np.zeros(n_arms)
         self.tail = np.zeros(n_arms)
-        self.alarms = Urn(n_arms, 0.0)
+        self.alarms = SumTree(n_arms, 0.0)
         self.alarmed_in = np.zeros(n_arms, np.int64)
         self.contests = 0
         self.clock = 0.0  # the rate that must still pass before the next alarm

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.core.agent import SHORTEST_LEAP
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import NAN_INDEX, move
 
@@ -127,7 +127,7 @@ class Ranking:
             and agent._index_of(self.arms[last], self.log_past) <= self.ceilings[first - 1]
         ):
             first, last = self.best_tied(agent)
-        place = first if first == last else first + below(agent.rng, last - first + 1)
+        place = first if first == last else first + randint(agent.rng, last - first + 1)
         self.leader = self.arms[place]
         self.arms[place] = self.arms[last]
         self.remove(last)
@@ -146,7 +146,7 @@ class Ranking:
                 best, tied, winners = index, last - first + 1, (first, last)
             elif index == best:
                 tied += last - first + 1
-                if below(agent.rng, tied) <= last - first:
+                if randint(agent.rng, tied) <= last - first:
                     winners = first, last
             self.waste += 1
             last = first - 1

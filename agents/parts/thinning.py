@@ -15,7 +15,7 @@ from math import exp, expm1, inf, log, log1p, sqrt
 
 import numpy as np
 
-from gym_bandits.agents.parts.urn import Urn
+from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import Posterior
@@ -37,7 +37,7 @@ class ThinnedSampler:
         self.decay = np.zeros(n_arms)
         self.reach = np.zeros(n_arms)
         self.depth = np.zeros(n_arms)  # how far the log density at the threshold is below its peak
-        self.alarms = Urn(n_arms, 0.0)
+        self.alarms = SumTree(n_arms, 0.0)
         self.alarmed_in = np.zeros(n_arms, np.int64)
         self.contests = 0
         self.clock = -1.0  # the rate that must still pass before the next alarm; negative at first

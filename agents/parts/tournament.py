@@ -13,7 +13,7 @@ import numpy as np
 
 from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.core.checks import Floats, Ints
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.families import Family
 
@@ -109,12 +109,12 @@ class Tournament:
                 best, tied, winner = index, self.ties[node], node
             elif index == best:
                 tied += self.ties[node]
-                winner = node if below(agent.rng, tied) < self.ties[node] else winner
+                winner = node if randint(agent.rng, tied) < self.ties[node] else winner
         return winner
 
     def member(self, agent: Contestant, node: int) -> int:
         """A random arm of the node's group."""
-        place = below(agent.rng, self.ties[node]) if self.ties[node] > 1 else 0
+        place = randint(agent.rng, self.ties[node]) if self.ties[node] > 1 else 0
         while self.ties[node] > 1:
             left = 2 * node
             on_left = self.ties[left] if self.same_group(agent, left, node) else 0

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.parts.opening import Opening
-from gym_bandits.agents.parts.urn import Urn
+from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
@@ -43,7 +43,7 @@ class KLMaillard(Agent):
         self.runner_up = 0.0  # at least every other arm's mean
         # The best mean moves every weight in every round. So arms are proposed by their larger
         # weights at a fixed `floor` under it, and accepted with the ratio of the two.
-        self.proposals = Urn(self.n_arms, 1.0)
+        self.proposals = SumTree(self.n_arms, 1.0)
         self.floor = 0.0
         self.margin = 0.1
         self.rejections = 0

@@ -10,7 +10,7 @@ from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 
 ROUNDING = 2.0**-52
@@ -60,7 +60,7 @@ class RBSDA(HistoryAgent):
             return arm
         if self.n_winners == 0:
             self.hold_duels()
-        place = below(self.rng, self.n_winners) if self.n_winners > 1 else 0
+        place = randint(self.rng, self.n_winners) if self.n_winners > 1 else 0
         arm = int(self.winners[place])
         self.n_winners -= 1
         self.winners[place] = self.winners[self.n_winners]
@@ -82,7 +82,7 @@ class RBSDA(HistoryAgent):
 
     def beats(self, arm: int, leader: int) -> bool:
         count = self.counts[arm]
-        start = below(self.rng, self.most_pulls - count + 1)
+        start = randint(self.rng, self.most_pulls - count + 1)
         before, after = self.totals.after(leader, start), self.totals.after(leader, start + count)
         # A tie goes to the challenger, even if the running totals have rounded it away.
         return bool(self.sums[arm] >= after - before - ROUNDING * count * abs(after))

@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_bandits.agents.base.index import Arm, IndexAgent
 from gym_bandits.agents.base.limits import within_limit
-from gym_bandits.agents.parts.deadlines import Deadlines
+from gym_bandits.agents.parts.min_heap import MinHeap
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Setting
 from gym_bandits.errors import UnsuitableError
@@ -65,7 +65,7 @@ class RobustUCB(IndexAgent):
         self.kept = np.zeros(self.n_arms)
         self.truncated_means = np.zeros(self.n_arms)
         # By Markov's inequality, fewer than LAST_BUDGET rewards an arm are expected ever to go.
-        self.doomed = Deadlines(1024 + int(1.2 * LAST_BUDGET) * self.n_arms)
+        self.doomed = MinHeap(1024 + int(1.2 * LAST_BUDGET) * self.n_arms)
 
     def index(self, arm: Arm, log_t: float) -> float:
         bonus = self.widths[arm.number] * self.root(2 * log_t)

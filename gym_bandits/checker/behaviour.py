@@ -12,7 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.checker.candidate import PATTERNS, Candidate, Fault, Trial, parting, play, raised
+from gym_bandits.checker.candidate import (
+    PATTERNS,
+    Candidate,
+    Fault,
+    Trial,
+    first_divergence,
+    play,
+    raised,
+)
 from gym_bandits.core.agent import RANGES, Agent
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.jit.block import attributes_of
@@ -110,7 +118,7 @@ def separate_instances(candidate: Candidate) -> str:
     runs = play(candidate.build(trial), trial), play(candidate.build(other), other)
     beside = [arm for arm, _ in zip(*runs, strict=False)]
     changed = [k for k, v in _class_state(candidate.sample).items() if before.get(k) != v]
-    if changed if parting(alone, again) else parting(alone, beside):
+    if changed if first_divergence(alone, again) else first_divergence(alone, beside):
         raise Fault(
             f"One instance changes another's pulls, through {' or '.join(changed) or 'a global'}. "
             "Create everything that changes inside __init__, and store it on self."
@@ -121,7 +129,7 @@ def separate_instances(candidate: Candidate) -> str:
 def seeding(candidate: Candidate) -> str:
     for seed in (0, 2**32 - 1):  # 0 catches `if seed:`
         trial = candidate.vary(seed=seed)
-        if t := parting(candidate.pulls(trial), candidate.pulls(trial)):
+        if t := first_divergence(candidate.pulls(trial), candidate.pulls(trial)):
             raise Fault(
                 f"Two runs with seed={seed} and the same rewards parted in round {t}. "
                 f"{OWN_GENERATOR} Pass seed= on to super().__init__, and keep no state in globals."
@@ -194,7 +202,7 @@ def pickling(candidate: Candidate) -> str:
                 "open files off self, or write __getstate__ and __setstate__."
             ) from error
         for which, player in (("the copy", twin), ("the original", agent)):
-            if t := parting(whole[done:], list(play(player, trial, done))):
+            if t := first_divergence(whole[done:], list(play(player, trial, done))):
                 raise Fault(
                     f"Once it was pickled after round {done}, {which} pulled another arm in round "
                     f"{done + t}. Save all of its state, the generator's included, and change none."
@@ -207,14 +215,14 @@ def _look(agent: object, names: tuple[str, ...]) -> None:
         _ = repr(agent) if name == "repr" else getattr(agent, name, None)
 
 
-def looking(candidate: Candidate) -> str:
+def inspection_is_pure(candidate: Candidate) -> str:
     trial = next(filter(candidate.takes, [candidate.vary(horizon=60), candidate.usual]))
     unwatched = candidate.pulls(trial)
 
     def disturbs(*names: str) -> int:
         agent = candidate.build(trial)
         look = functools.partial(_look, agent, names)
-        return parting(unwatched, list(play(agent, trial, between=look)))
+        return first_divergence(unwatched, list(play(agent, trial, between=look)))
 
     if t := disturbs(*LOOKS):
         raise Fault(

@@ -143,7 +143,7 @@ def _valid(arm: Any, trial: Trial, t: int) -> int:
         ) from None
 
 
-def parting(one: list[int], other: list[int]) -> int:
+def first_divergence(one: list[int], other: list[int]) -> int:
     """The first round, from 1, in which two runs pull different arms; 0 if there is none."""
     return next((t for t, (a, b) in enumerate(zip(one, other, strict=False), 1) if a != b), 0)
 

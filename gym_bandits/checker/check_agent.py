@@ -101,7 +101,7 @@ def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]],
             passes("agreement", compiled_checks.agreement)
     if repeatable:
         passes("pickling", behaviour.pickling)
-        passes("looking", behaviour.looking)
+        passes("looking", behaviour.inspection_is_pure)
         passes("probabilities", behaviour.probabilities)
         passes("position bias", behaviour.position_bias)
     passes("long runs", behaviour.long_runs)

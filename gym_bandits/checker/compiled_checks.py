@@ -5,7 +5,7 @@ import numpy as np
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.index_promise import ROUNDING, breach_of
 from gym_bandits.checker.behaviour import short_trials
-from gym_bandits.checker.candidate import Candidate, Fault, Trial, parting, play
+from gym_bandits.checker.candidate import Candidate, Fault, Trial, first_divergence, play
 from gym_bandits.core.preparing import trial_failure
 from gym_bandits.core.restarting import seed_dependence
 from gym_bandits.errors import InputError
@@ -73,7 +73,7 @@ def agreement(candidate: Candidate) -> str:
     trials, parted = short_trials(candidate), []
     for trial in trials:
         expected, seen = (list(play(candidate.build(trial, way), trial)) for way in (True, False))
-        if t := parting(expected, seen):
+        if t := first_divergence(expected, seen):
             parted.append(f"round {t} with {trial}")
     if len(parted) > 1:
         raise Fault(

@@ -12,9 +12,9 @@ from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.pending import PendingPulls
 from gym_bandits.core.preparing import before_first_call
-from gym_bandits.core.seeding import AGENT, BASE_AGENT, below, clean_seed, stream
+from gym_bandits.core.seeding import AGENT, BASE_AGENT, clean_seed, randint, stream
 from gym_bandits.errors import InputError, NoProbabilityError, UnsuitableError
-from gym_bandits.jit.compiling import Bound
+from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.copying import Copyable
 from gym_bandits.jit.inspection import attribute_names
 from gym_bandits.jit.primitives import rarely, reseed
@@ -70,8 +70,8 @@ class Agent(Copyable):
     _compiled: ClassVar[bool] = False
     _weights_rewards: ClassVar[bool] = False  # it asks for `propensity`, and knows `probability`
 
-    _bound_act = Bound(before_first_call, "_choice_for_caller")
-    _bound_observe = Bound(before_first_call, "_reward_from_caller", int, float, float)
+    _bound_act = LazyMethod(before_first_call, "_choice_for_caller")
+    _bound_observe = LazyMethod(before_first_call, "_reward_from_caller", int, float, float)
     _pending_pulls: PendingPulls
     _vet_assignment = vet_assignment
 
@@ -213,7 +213,7 @@ class Agent(Copyable):
         """Take in a rescaled reward. `t`, `counts`, `sums` and `means` already include it."""
 
     def random_arm(self) -> int:
-        return below(self.rng, self.n_arms)
+        return randint(self.rng, self.n_arms)
 
     def propensity(self, arm: int) -> float:
         """In `learn`: the probability that held when the arm was pulled."""
@@ -251,7 +251,7 @@ class Agent(Copyable):
     def _begin_base(self, holders_seed: int, place: int) -> None:
         """Take a stream of its own, as one of another agent's base agents."""
         reseed(self.rng, holders_seed, BASE_AGENT, place)
-        self._begin_run(below(self.rng, 2**53))
+        self._begin_run(randint(self.rng, 2**53))
 
     @classmethod
     def _index_reads(cls, name: str) -> bool:

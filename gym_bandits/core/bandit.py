@@ -9,9 +9,9 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.playable import before_first_call
-from gym_bandits.core.seeding import ADVANCE, EPISODE, ROUND, below, stream
+from gym_bandits.core.seeding import ADVANCE, EPISODE, ROUND, randint, stream
 from gym_bandits.errors import InputError
-from gym_bandits.jit.compiling import Bound
+from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.copying import Copyable
 from gym_bandits.jit.primitives import reseed
 
@@ -47,9 +47,9 @@ class Bandit(Copyable):
     _compiled: ClassVar[bool] = False
     _episode_kind = "horizon"  # its environment's `episode`, which only RL code is told
 
-    _bound_begin = Bound(before_first_call, "_begin_episode", int, int)
-    _bound_play = Bound(before_first_call, "_play_round", int)
-    _bound_regrets = Bound(before_first_call, "_regrets")
+    _bound_begin = LazyMethod(before_first_call, "_begin_episode", int, int)
+    _bound_play = LazyMethod(before_first_call, "_play_round", int)
+    _bound_regrets = LazyMethod(before_first_call, "_regrets")
     _vet_assignment = vet_assignment
 
     def __init__(
@@ -143,13 +143,13 @@ class Bandit(Copyable):
     def _begin_episode(self, seed: int, episode: int) -> None:
         """Begin an episode on an unused copy."""
         reseed(self.rng, seed, EPISODE, episode)
-        self._noise_seed = below(self.rng, 2**53)
+        self._noise_seed = randint(self.rng, 2**53)
         self.start()
         if self._watches_means:
             self._note_means()
         if self.shuffle:
             for place in range(1, self.n_arms):
-                other = below(self.rng, place + 1)
+                other = randint(self.rng, place + 1)
                 self._arm_of_action[place], self._arm_of_action[other] = (
                     self._arm_of_action[other],
                     self._arm_of_action[place],

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 
 
 def weighted_draw(weights: Any, rng: np.random.Generator) -> int:
@@ -44,7 +44,7 @@ def random_argmax(values: Any, rng: np.random.Generator) -> int:
             tied += 1
         elif not values[place] < top:
             raise ValueError("random_argmax was given a NaN. Look for 0/0.")
-    to_pass = below(rng, tied) if tied > 1 else 0
+    to_pass = randint(rng, tied) if tied > 1 else 0
     while to_pass:
         best += 1
         to_pass -= int(values[best] == top)

@@ -17,7 +17,7 @@ from gym_bandits.jit.inspection import (
     users_methods,
     uses_in,
 )
-from gym_bandits.jit.layout import HOME
+from gym_bandits.jit.layout import PACKED_REF
 
 
 @functools.cache
@@ -54,7 +54,7 @@ def vet_assignment(obj: Any, name: str, value: Any) -> Any:
         return value
     if name in getattr(cls, "_adjustable", ()):
         return checks.number(name, value, 0)
-    is_set = name in vars(obj) or name in getattr(vars(obj).get(HOME), "cells", ())
+    is_set = name in vars(obj) or name in getattr(vars(obj).get(PACKED_REF), "cells", ())
     if is_set and not hasattr(cls, name):
         if callable(value) or not np.array_equal(getattr(obj, name), value):
             raise _fixed(cls, name)

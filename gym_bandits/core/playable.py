@@ -16,7 +16,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import is_compiled, say_runs_as_python, use_python
 from gym_bandits.jit.copying import reachable
 from gym_bandits.jit.inspection import built_in_base, is_ours
-from gym_bandits.jit.layout import kind_of
+from gym_bandits.jit.layout import field_type_of
 from gym_bandits.jit.trial import try_out
 
 _BEFORE_PLAY = ("start", "random_mean", "draw_means")  # no shortcut depends on these methods
@@ -67,7 +67,7 @@ def _check_attributes(bandit: Any) -> None:
     bandit.reward_range = checks.interval("reward_range", bandit.reward_range)
     bandit._least_reward, bandit._greatest_reward = checks.finite_range(*bandit.reward_range)
     checks.array("means", bandit.means, *bandit.reward_range)
-    if not isinstance(bandit.rng, np.random.Generator) or kind_of(bandit.rng) is None:
+    if not isinstance(bandit.rng, np.random.Generator) or field_type_of(bandit.rng) is None:
         bandit.rng = stream(0, OWN_GENERATOR)  # each episode reseeds it
 
 
@@ -89,7 +89,7 @@ def _reseed_own_generators(bandit: Any) -> None:
     values = (value for _, _, value in reachable(bandit, is_agent))
     own = {id(v): v for v in values if isinstance(v, _GENERATORS) and v is not bandit.rng}
     if is_compiled(bandit):
-        if not any(map(kind_of, own.values())):
+        if not any(map(field_type_of, own.values())):
             return  # compiled code cannot draw from them
         say_runs_as_python(type(bandit).__name__, "it has a second generator. Use self.rng alone")
         use_python(bandit)

@@ -43,6 +43,6 @@ def run_seeds(seed: int, runs: range) -> Ints:
     return np.column_stack([first + numbers, mixed])
 
 
-def below(rng: np.random.Generator, n: int) -> int:
+def randint(rng: np.random.Generator, n: int) -> int:
     """Uniform on 0, …, n − 1, from a single draw."""
     return int(rng.random() * n)

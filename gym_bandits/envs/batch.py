@@ -13,26 +13,26 @@ from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.playable import arms_in_turn, pull_arms_in_turn
 from gym_bandits.errors import InputError
 from gym_bandits.jit import trial
-from gym_bandits.jit.block import home_of
+from gym_bandits.jit.block import packed
 from gym_bandits.jit.compiling import Copies, interpreted, is_compiled, native
-from gym_bandits.jit.layout import kind_of
+from gym_bandits.jit.layout import field_type_of
 from gym_bandits.jit.memory import aligned_copies
-from gym_bandits.jit.primitives import move, sibling
+from gym_bandits.jit.primitives import at_offset, move
 
 Flags = NDArray[np.bool_]
-MAX_FLEET_BYTES = 16e9
+MAX_BATCH_BYTES = 16e9
 
 
-def fleet_of(bandit: Bandit, size: int) -> "PackedFleet | PlainFleet":
+def batch_of(bandit: Bandit, size: int) -> "PackedBatch | PlainBatch":
     if not is_compiled(bandit):
-        return PlainFleet(bandit, size)
-    if trial.passes(fleet_of, [bandit], functools.partial(_disagreement, bandit)):
-        return PackedFleet(bandit, size)
-    return PlainFleet(interpreted(bandit), size)
+        return PlainBatch(bandit, size)
+    if trial.passes(batch_of, [bandit], functools.partial(_disagreement, bandit)):
+        return PackedBatch(bandit, size)
+    return PlainBatch(interpreted(bandit), size)
 
 
 def _disagreement(bandit: Bandit) -> str | None:
-    plain, fast, one = interpreted(bandit), PackedFleet(bandit, 1), np.ones(1, np.bool_)
+    plain, fast, one = interpreted(bandit), PackedBatch(bandit, 1), np.ones(1, np.bool_)
 
     def play(action: int) -> float:
         fast.pull(one, np.array([action]), reward := np.zeros(1))
@@ -42,7 +42,7 @@ def _disagreement(bandit: Bandit) -> str | None:
         fast.restart(one, np.array([seed]), np.array([episode]))
 
     def played() -> object:
-        fast.home.block.restore(fast.rows[0])
+        fast.ref.block.restore(fast.rows[0])
         return fast.twin
 
     # These calls choose no copy, and only compile.
@@ -51,7 +51,7 @@ def _disagreement(bandit: Bandit) -> str | None:
     return trial.compare(plain, pull_arms_in_turn, arms_in_turn(bandit, begin, play), played)
 
 
-class PlainFleet:
+class PlainBatch:
     """A Python object for each copy."""
 
     def __init__(self, bandit: Bandit, size: int) -> None:
@@ -76,33 +76,33 @@ class PlainFleet:
             means[i], orders[i] = bandit._coming_means(), bandit._arm_of_action
 
 
-class PackedFleet:
+class PackedBatch:
     """A row of words for each copy, and a last row that stays unused. One call serves them all."""
 
     def __init__(self, bandit: Bandit, size: int) -> None:
         self.prototype = bandit
         self.twin = copy.deepcopy(bandit)
-        self.home = home_of(self.twin)
-        words = self.home.block.image()
-        if size * words.nbytes > MAX_FLEET_BYTES:
+        self.ref = packed(self.twin)
+        words = self.ref.block.image()
+        if size * words.nbytes > MAX_BATCH_BYTES:
             raise InputError(
                 f"{size:,} copies would take {size * words.nbytes / 1e9:,.0f} GB, past the limit "
-                f"of {MAX_FLEET_BYTES / 1e9:.0f}. Ask for fewer environments or arms."
+                f"of {MAX_BATCH_BYTES / 1e9:.0f}. Ask for fewer environments or arms."
             )
         self.rows = aligned_copies(words, size + 1)
         self.kernels: dict[Any, Callable[..., None]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PackedFleet, (self.prototype, len(self.rows) - 1), {"rows": self.rows}
+        return PackedBatch, (self.prototype, len(self.rows) - 1), {"rows": self.rows}
 
     def __setstate__(self, state: dict[str, Ints]) -> None:
         self.rows[:] = state["rows"]
-        for word, address in self.home.block.shared_addresses():
+        for word, address in self.ref.block.shared_addresses():
             self.rows[:, word] = address
 
     def call(self, kernel: Callable[..., None], *arrays: NDArray[Any]) -> None:
         if kernel not in self.kernels:
-            loaded = native(kernel, self.home.layout, *map(kind_of, (self.rows, *arrays)))
+            loaded = native(kernel, self.ref.layout, *map(field_type_of, (self.rows, *arrays)))
             self.kernels[kernel] = functools.partial(loaded, self.rows.ctypes.data, self.rows)
         self.kernels[kernel](*arrays)
 
@@ -127,24 +127,24 @@ def restart(first: Bandit, rows: Ints, chosen: Flags, seeds: Ints, episodes: Int
     for i in range(len(chosen)):
         if chosen[i]:
             move(rows, len(chosen) * words, rows, i * words, words)
-            sibling(first, i * words)._begin_episode(seeds[i], episodes[i])
+            at_offset(first, i * words)._begin_episode(seeds[i], episodes[i])
 
 
 def pull(first: Bandit, rows: Ints, chosen: Flags, actions: Ints, rewards: Floats) -> None:
     for i in range(len(chosen)):
         if chosen[i]:
-            rewards[i] = sibling(first, i * rows.shape[1])._play_round(actions[i])
+            rewards[i] = at_offset(first, i * rows.shape[1])._play_round(actions[i])
 
 
 def note_regrets(first: Bandit, rows: Ints, chosen: Flags, regrets: Floats) -> None:
     for i in range(len(chosen)):
         if chosen[i]:
-            regrets[0, i], regrets[1, i], _ = sibling(first, i * rows.shape[1])._regrets()
+            regrets[0, i], regrets[1, i], _ = at_offset(first, i * rows.shape[1])._regrets()
 
 
 def note_arms(first: Bandit, rows: Ints, means: Floats, orders: Ints) -> None:
     for i in range(len(means)):
-        bandit = sibling(first, i * rows.shape[1])
+        bandit = at_offset(first, i * rows.shape[1])
         current = bandit._coming_means()
         for arm in range(bandit.n_arms):
             means[i, arm], orders[i, arm] = current[arm], bandit._arm_of_action[arm]

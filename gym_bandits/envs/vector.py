@@ -22,7 +22,7 @@ from gym_bandits.envs.adapter import (
     read_only,
     reset_needed,
 )
-from gym_bandits.envs.batch import Flags, fleet_of
+from gym_bandits.envs.batch import Flags, batch_of
 from gym_bandits.envs.rendering import Frame, Scene, render
 from gym_bandits.errors import InputError
 
@@ -72,7 +72,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             if not self._terminates:
                 self._horizon = min(self._horizon, limit)
         self._reward_range, self.render_mode = single.reward_range, single.render_mode
-        self._fleet = fleet_of(self.bandit, size)
+        self._batch = batch_of(self.bandit, size)
         self.single_action_space = single.action_space
         self.single_observation_space = single.observation_space
         self.action_space = batch_space(single.action_space, size)
@@ -100,9 +100,9 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         chosen, seeds = self._clean_mask(options), self._clean_seeds(seed)
         if not isinstance(seed, list | tuple | np.ndarray | None):
             super().reset(seed=int(seed))
-        strangers = chosen & (seeds == _UNSEEDED) & (self._seeds == _UNSEEDED)
-        if strangers.any():
-            seeds[strangers] = self.np_random.integers(SEED_LIMIT, size=int(strangers.sum()))
+        unseeded = chosen & (seeds == _UNSEEDED) & (self._seeds == _UNSEEDED)
+        if unseeded.any():
+            seeds[unseeded] = self.np_random.integers(SEED_LIMIT, size=int(unseeded.sum()))
         seeded = chosen & (seeds != _UNSEEDED)
         np.copyto(self._seeds, seeds, where=seeded)
         self._episodes[seeded], self._pulls_left[seeded] = -1, 0
@@ -120,7 +120,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             self._pulls_left[chosen] = self._horizon
             if self.render_mode:
                 self._tallies[:, chosen] = 0
-            self._fleet.restart(chosen, self._seeds, self._episodes)
+            self._batch.restart(chosen, self._seeds, self._episodes)
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
         actions = self._clean_actions(actions)
@@ -131,14 +131,14 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise reset_needed(self.horizon) if not self._pulls_left.all() else _pull_ended()
             self._begin(~playing)
-        self._fleet.pull(playing, actions, rewards)
+        self._batch.pull(playing, actions, rewards)
         self._pulls_left -= playing
         if self.render_mode:
             self._tallies[:, np.arange(self._num_envs), actions] += playing, rewards
 
         terminated, truncated = playing & self._terminates, self._pulls_left == 0
         if truncated.any():
-            self._fleet.note_regrets(truncated, self._finals)
+            self._batch.note_regrets(truncated, self._finals)
         self._ended, infos = terminated | truncated, {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             infos = self._final_infos(self._ended)
@@ -189,12 +189,12 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         """Each action's mean, and the arm behind it."""
         shape = self._num_envs, self.n_arms
         means, orders = np.empty(shape), np.empty(shape, np.int64)
-        self._fleet.note_arms(means, orders)
+        self._batch.note_arms(means, orders)
         return np.take_along_axis(means, orders, axis=1), orders
 
     def _regrets(self) -> Floats:
         regrets = np.empty((2, self._num_envs))
-        self._fleet.note_regrets(np.ones(self._num_envs, np.bool_), regrets)
+        self._batch.note_regrets(np.ones(self._num_envs, np.bool_), regrets)
         return regrets
 
     @Fixed

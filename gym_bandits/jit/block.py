@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from gym_bandits.errors import InputError
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.layout import HOME, RNG_WORDS, Array, Layout, Objects, layout_of
+from gym_bandits.jit.layout import PACKED_REF, RNG_WORDS, Array, Layout, Objects, layout_of
 from gym_bandits.jit.memory import aligned_words, spans_of, whole_lines
 
 
@@ -26,7 +26,7 @@ class Address(int):
     memory: tuple[Any, ...]
 
 
-class Home:
+class PackedRef:
     """Where one packed object lives."""
 
     def __init__(self, block: "Block", layout: Layout, word: int) -> None:
@@ -120,7 +120,7 @@ class Block:
 
     def _pack(self, member: object, layout: Layout, start: int) -> None:
         state = vars(member)
-        state[HOME] = home = Home(self, layout, start)
+        state[PACKED_REF] = ref = PackedRef(self, layout, start)
         closed = is_ours(layout.cls) and hasattr(layout.cls, "_vet_assignment")
         for name, kind, offset in layout.fields:
             word, value = start + offset, state[name]
@@ -132,16 +132,16 @@ class Block:
                 if closed:  # a built-in agent or bandit would not notice the change
                     value.flags.writeable = False
             elif isinstance(kind, Objects):  # nor would compiled code notice a list's
-                home.originals[name], state[name] = value, tuple(value)
+                ref.originals[name], state[name] = value, tuple(value)
             elif not isinstance(kind, Layout):
-                home.cells[name] = kind, word
-                home.write(name, state.pop(name))
+                ref.cells[name] = kind, word
+                ref.write(name, state.pop(name))
 
     def release(self) -> None:
         """Make the members ordinary Python objects again."""
         for member, _, _ in self.members.values():
-            home = vars(member).pop(HOME)
-            vars(member).update(home.originals | {name: home.read(name) for name in home.cells})
+            ref = vars(member).pop(PACKED_REF)
+            vars(member).update(ref.originals | {name: ref.read(name) for name in ref.cells})
             unpack(member)
 
     @functools.cached_property
@@ -189,17 +189,17 @@ class Block:
 
 def unpack(obj: object) -> None:
     """Leave the object with the attributes that it would have if it had never been called."""
-    if home := vars(obj).get(HOME):
-        home.block.release()
+    if ref := vars(obj).get(PACKED_REF):
+        ref.block.release()
     for name in getattr(obj, "_bound_names", ()):
         vars(obj).pop(name, None)
 
 
-def home_of(obj: object) -> Home:
-    if HOME not in vars(obj):
+def packed(obj: object) -> PackedRef:
+    if PACKED_REF not in vars(obj):
         Block(obj)
-    home: Home = vars(obj)[HOME]
-    return home
+    ref: PackedRef = vars(obj)[PACKED_REF]
+    return ref
 
 
 def attributes_of(obj: object) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from gym_bandits.errors import InputError
-from gym_bandits.jit.block import Block, home_of, unpack
+from gym_bandits.jit.block import Block, packed, unpack
 from gym_bandits.jit.copying import Copyable, reachable
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.layout import HOME, Kind, is_marked, kind_of
+from gym_bandits.jit.layout import PACKED_REF, FieldType, field_type_of, is_marked
 from gym_bandits.jit.memory import Constant
 
 Class = TypeVar("Class", bound=type)
@@ -50,14 +50,14 @@ def _reduce_unpacked(self: object, protocol: Any) -> Any:
 
 
 def _read(self: object, name: str) -> Any:
-    home = vars(self).get(HOME)
-    if home is None or name not in home.cells:
+    ref = vars(self).get(PACKED_REF)
+    if ref is None or name not in ref.cells:
         return object.__getattribute__(self, name)
-    if home.cells[name][0] is np.random.Generator:
+    if ref.cells[name][0] is np.random.Generator:
         # NumPy must own the state while Python draws from it.
-        home.block.release()
+        ref.block.release()
         return vars(self)[name]
-    return home.read(name)
+    return ref.read(name)
 
 
 def watched_setattr(self: Any, name: str, value: Any) -> None:
@@ -65,12 +65,12 @@ def watched_setattr(self: Any, name: str, value: Any) -> None:
     if name[0] != "_" and hasattr(type(self), "_vet_assignment"):
         caller = sys._getframe(1).f_globals.get("__name__", "")
         value = value if caller.startswith("gym_bandits.") else self._vet_assignment(name, value)
-    if home := vars(self).get(HOME):
-        kind = kind_of(value)
+    if ref := vars(self).get(PACKED_REF):
+        kind = field_type_of(value)
         is_size = name in ("n_arms", "horizon")
-        if kind in (bool, int, float) and home.cells.get(name, (None,))[0] is kind and not is_size:
-            return home.write(name, value)  # type: ignore[no-any-return]
-        home.block.release()  # and so it is checked again before its next call
+        if kind in (bool, int, float) and ref.cells.get(name, (None,))[0] is kind and not is_size:
+            return ref.write(name, value)  # type: ignore[no-any-return]
+        ref.block.release()  # and so it is checked again before its next call
     object.__setattr__(self, name, value)
 
 
@@ -89,7 +89,7 @@ def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
     cls = type(obj)
     if not is_marked(obj):
         return f"{cls.__name__} is not marked @compiled"
-    if HOME in vars(obj):  # any change that matters here would have unpacked it
+    if PACKED_REF in vars(obj):  # any change that matters here would have unpacked it
         return None
     if vars(obj).get(RUNS_AS) == "python":
         return f"{cls.__name__} runs as Python"
@@ -101,7 +101,7 @@ def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
     for name, value in vars(obj).items():
         if callable(value) and callable(getattr(cls, name, None)):
             return f"its {name}() was replaced on the instance"
-        if name == "rng" and kind_of(value) is None:
+        if name == "rng" and field_type_of(value) is None:
             return "it replaces self.rng. Keep the one that the base class makes from seed="
     return None
 
@@ -140,7 +140,7 @@ def interpreted(obj: State) -> State:
 
 
 def native(
-    function: Callable[..., Any], *kinds: Kind | None, nogil: bool = False
+    function: Callable[..., Any], *kinds: FieldType | None, nogil: bool = False
 ) -> Callable[..., Any]:
     """The function, compiled for arguments of these kinds. Give it objects by their address.
 
@@ -159,7 +159,7 @@ def working_time() -> float:
     return time.thread_time() - getattr(_loading, "seconds", 0.0)
 
 
-def bind(obj: object, method: str, *kinds: Kind) -> Callable[..., Any]:
+def bind(obj: object, method: str, *kinds: FieldType) -> Callable[..., Any]:
     """`obj.method`, compiled if `obj` is."""
     if reason := obstacle(obj):
         if is_marked(obj) and RUNS_AS not in vars(obj):
@@ -168,17 +168,17 @@ def bind(obj: object, method: str, *kinds: Kind) -> Callable[..., Any]:
             _open_arrays(obj)
         plain: Callable[..., Any] = getattr(obj, method)
         return plain
-    home = home_of(obj)
-    return functools.partial(native(getattr(type(obj), method), home.layout, *kinds), home.address)
+    ref = packed(obj)
+    return functools.partial(native(getattr(type(obj), method), ref.layout, *kinds), ref.address)
 
 
-class Bound:
+class LazyMethod:
     """A class attribute that turns into `bind(self, method, *kinds)` when first used.
 
     `before` is called on the object first, unless it is already in use.
     """
 
-    def __init__(self, before: Callable[[Any], object], method: str, *kinds: Kind) -> None:
+    def __init__(self, before: Callable[[Any], object], method: str, *kinds: FieldType) -> None:
         self.before, self.method, self.kinds = before, method, kinds
 
     def __set_name__(self, owner: Any, name: str) -> None:
@@ -188,7 +188,7 @@ class Bound:
     def __get__(self, obj: Any, owner: type) -> Callable[..., Any]:
         if obj is None:
             return self  # type: ignore[return-value]
-        if vars(obj).keys().isdisjoint((HOME, *obj._bound_names)):
+        if vars(obj).keys().isdisjoint((PACKED_REF, *obj._bound_names)):
             self.before(obj)
         call = bind(obj, self.method, *self.kinds)
         vars(obj)[self.name] = call
@@ -209,8 +209,8 @@ class Copies(Generic[State]):
 
     def fresh(self) -> State:
         """A copy in the prototype's state. The previous copy must not be used again."""
-        home = None if self._live is None else vars(self._live).get(HOME)
-        if self._live is not None and home and home.block is self._block:
+        ref = None if self._live is None else vars(self._live).get(PACKED_REF)
+        if self._live is not None and ref and ref.block is self._block:
             for target, source in self._restorer:
                 target[...] = source
             return self._live
@@ -218,6 +218,6 @@ class Copies(Generic[State]):
         for name in getattr(live, "_bound_names", ())[:1]:
             getattr(live, name)  # its first use settles how it runs
         if is_compiled(live):
-            self._block = home_of(live).block
+            self._block = packed(live).block
             self._restorer = self._block.restorer(self._block.image())
         return live

@@ -7,7 +7,7 @@ import numpy as np
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.memory import Constant
 
-HOME = "_home"  # the attribute through which a packed object finds its block
+PACKED_REF = "_packed_ref"  # the attribute through which a packed object finds its block
 RNG_WORDS = 6  # SFC64's four, and NumPy's buffered half of an output
 _DTYPES = frozenset(map(np.dtype, "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split()))  # noqa: SIM905
 
@@ -36,7 +36,7 @@ class Objects(NamedTuple):
 
 class Field(NamedTuple):
     name: str
-    kind: "Kind"
+    kind: "FieldType"
     word: int
 
 
@@ -56,7 +56,7 @@ class Layout(NamedTuple):
         return found
 
 
-Kind = type | Array | Objects | Layout  # the type is bool, int, float or np.random.Generator
+FieldType = type | Array | Objects | Layout  # the type is bool, int, float or np.random.Generator
 
 
 def is_marked(value: object) -> bool:
@@ -64,7 +64,7 @@ def is_marked(value: object) -> bool:
     return "_compiled" in vars(type(value)) and vars(type(value))["_compiled"]
 
 
-def kind_of(value: object) -> Kind | None:
+def field_type_of(value: object) -> FieldType | None:
     """How compiled code holds the value; None if it cannot, and the value stays Python's."""
     if isinstance(value, bool | np.bool_):
         return bool
@@ -91,12 +91,12 @@ def _array_kind(array: Any) -> Array | None:
 
 
 def layout_of(obj: object) -> Layout:
-    if home := vars(obj).get(HOME):
-        layout: Layout = home.layout
+    if ref := vars(obj).get(PACKED_REF):
+        layout: Layout = ref.layout
         return layout
     fields, size, ours = [], 0, is_ours(type(obj))
     for name, value in sorted(vars(obj).items()):
-        kind = kind_of(value)
+        kind = field_type_of(value)
         if ours and isinstance(kind, Array) and kind.read_only != kind.shared:
             kind = kind._replace(read_only=False)  # it is closed to Python only
         if kind is not None:
@@ -105,7 +105,7 @@ def layout_of(obj: object) -> Layout:
     return Layout(type(obj), tuple(fields), size)
 
 
-def _words_of(kind: Kind) -> int:
+def _words_of(kind: FieldType) -> int:
     if isinstance(kind, Layout):
         return kind.size
     if isinstance(kind, Array):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.jit.block import attributes_of, unpack
-from gym_bandits.jit.layout import Layout, Objects, kind_of
+from gym_bandits.jit.layout import Layout, Objects, field_type_of
 
 SFC64_WARM_UP = 18
 WIDTH = 16  # numbers that the vector operations take at once
@@ -43,7 +43,7 @@ def rarely(condition: Any) -> bool:
     return bool(condition)
 
 
-def sibling(obj: Packed, words: int) -> Packed:
+def at_offset(obj: Packed, words: int) -> Packed:
     """The copy of a packed object that lies so many words further on. Python has only the one."""
     return obj
 
@@ -60,7 +60,7 @@ def copy_state(target: Any, source: Any) -> None:
                 state[name].flags.writeable = was_open
         elif isinstance(value, int | float | np.number | np.bool_):
             state[name] = value
-        elif isinstance(kind := kind_of(value), Layout):
+        elif isinstance(kind := field_type_of(value), Layout):
             copy_state(state[name], value)
         elif isinstance(kind, Objects):
             for pair in zip(state[name], value, strict=True):

@@ -10,8 +10,8 @@ from gym_bandits.report.style import (
     LITERAL,
     Chart,
     add_legend,
-    dress,
     line_style,
+    style_axes,
     text_height,
     wrap,
 )
@@ -48,7 +48,7 @@ def _draw_stops(axes: Axes, records: list[Identified], agents: list[str]) -> Non
     if 0 < 5 * min(record.values("pulls").min() for record in records) < end:
         axes.set_xscale("log")
     axes.set_ylim(-0.03, 1.03)
-    dress(axes, "pulls", "share of runs stopped", records[0].env)
+    style_axes(axes, "pulls", "share of runs stopped", records[0].env)
     if axes.get_xscale() == "log":
         axes.xaxis.set_major_formatter("{x:,.0f}")
     add_legend(axes, entries)
@@ -63,4 +63,4 @@ def _draw_errors(axes: Axes, records: list[Identified], agents: list[str]) -> No
     labels = [wrap(record.agent) for record in records]
     axes.set_yticks(range(len(records)), labels, fontsize=8.5, **LITERAL)
     axes.set(xlim=(0, None), ylim=(-0.7, len(records) - 0.3))
-    dress(axes, f"error rate after {records[0].limit:,} pulls", "", records[0].env)
+    style_axes(axes, f"error rate after {records[0].limit:,} pulls", "", records[0].env)

@@ -18,8 +18,8 @@ from gym_bandits.report.style import (
     TITLE_WIDTH,
     Chart,
     add_legend,
-    dress,
     line_style,
+    style_axes,
     text_height,
     wrap,
 )
@@ -48,7 +48,7 @@ def plot_curves(results: Tables, env: str, metric: str, columns: Sequence[CurveO
     (row,) = figure.subplots(1, len(columns), squeeze=False)
     for axes, options in zip(row, columns, strict=True):
         entries = _draw_curves(axes, results, env, metric, options)
-        _dress_curves(axes, metric, env if axes is row[0] else "")
+        _style_curves(axes, metric, env if axes is row[0] else "")
     add_legend(row[-1], entries)
     height = max(4.8, 1 + text_height([label for _, label in entries]))
     figure.set_size_inches(5.5 + 4 * len(columns), height)
@@ -65,7 +65,7 @@ def plot_overview(results: Tables, metric: str, options: CurveOptions) -> Figure
     for number, env in enumerate(results.envs, 1):
         axes = figure.add_subplot(down, across, number)
         lines |= {label: line for line, label in _draw_curves(axes, results, env, metric, options)}
-        _dress_curves(axes, metric, env, title_width=100 // across)
+        _style_curves(axes, metric, env, title_width=100 // across)
     labels = list(dict.fromkeys([*map(_label, results.records), *lines]))
     longest = max(len(line) for label in labels for line in wrap(label).splitlines())
     columns = min(len(labels), LEGEND_WIDTH // (longest + 12))
@@ -78,8 +78,8 @@ def _label(record: Record) -> str:
     return f"{record.agent} (pretrained)" if record.pretrained else record.agent
 
 
-def _dress_curves(axes: Axes, metric: str, title: str, title_width: int = TITLE_WIDTH) -> None:
-    dress(axes, "pulls, t", metric.replace("_", " "), title, title_width)
+def _style_curves(axes: Axes, metric: str, title: str, title_width: int = TITLE_WIDTH) -> None:
+    style_axes(axes, "pulls, t", metric.replace("_", " "), title, title_width)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
@@ -168,7 +168,7 @@ def plot_distributions(results: Tables, env: str, metric: str) -> Figure:
         axes.set_xscale("log")
     axes.set_yticks(y, [wrap(agent) for agent in agents], fontsize=8.5, **LITERAL)
     axes.set_ylim(-0.7, len(agents) - 0.3)
-    dress(axes, f"{metric.replace('_', ' ')} at the horizon", "", env)
+    style_axes(axes, f"{metric.replace('_', ' ')} at the horizon", "", env)
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8.5)
     return figure
 
@@ -198,6 +198,6 @@ def plot_sensitivity(env: str, metric: str, sweeps: Sequence[Sweep]) -> Figure:
             axes.set_xticks(range(len(names)), [wrap(name, 16) for name in names], **LITERAL)
         elif 0 < 20 * min(values) <= max(values):
             axes.set_xscale("log")
-        dress(axes, parameter, f"{metric.replace('_', ' ')} at the horizon", env)
+        style_axes(axes, parameter, f"{metric.replace('_', ' ')} at the horizon", env)
         add_legend(axes, entries)
     return figure

@@ -57,7 +57,7 @@ def text_height(labels: Sequence[str]) -> float:
     return LINE_HEIGHT * sum(wrap(label).count("\n") + 1 for label in labels)
 
 
-def dress(axes: Axes, x: str, y: str, title: str = "", title_width: int = TITLE_WIDTH) -> None:
+def style_axes(axes: Axes, x: str, y: str, title: str = "", title_width: int = TITLE_WIDTH) -> None:
     axes.set_xlabel(wrap(x), **LITERAL)
     axes.set_ylabel(y)
     axes.set_title(wrap(title, title_width), loc="left", fontsize=10, **LITERAL)

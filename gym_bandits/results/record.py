@@ -8,7 +8,7 @@ CURVES = ("regret", "dynamic_regret", "reward", "optimal_pulls")
 
 
 @dataclass(frozen=True)
-class Bound:
+class RegretBound:
     """A theorem's upper bound on expected regret, at each checkpoint (NaN where it is silent)."""
 
     name: str
@@ -26,7 +26,7 @@ class Record:
     pulls: Ints  # runs × arms, in the environment's own order even where runs shuffle it
     seconds: float  # processor time spent simulating
     arm_names: tuple[str, ...] | None = None
-    bound: Bound | None = None
+    bound: RegretBound | None = None
     lai_robbins: float | None = None  # the environment's asymptotic regret / ln T
     leap: bool = False  # simulated in leaps, so not paired with other agents' runs
     pretrained: bool = False  # a frozen model that may know the best arm, so it is not ranked

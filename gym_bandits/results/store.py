@@ -102,12 +102,12 @@ class Store:
                 say(f"Waiting for another command to finish with {str(self.folder)!r}.")
                 lock.acquire()
         try:
-            self._refuse_strangers()
+            self._refuse_foreign_files()
             yield
         finally:
             lock.release()
 
-    def _refuse_strangers(self) -> None:
+    def _refuse_foreign_files(self) -> None:
         if (self.folder / MANIFEST).exists():
             self.manifest()
             return

@@ -14,7 +14,7 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.core.plain import Plain
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
-from gym_bandits.jit.block import home_of
+from gym_bandits.jit.block import packed
 from gym_bandits.jit.compiling import Copies, is_compiled, native, use_python, working_time
 from gym_bandits.jit.trial import users_classes
 from gym_bandits.sim import loop
@@ -153,7 +153,7 @@ class _Episodes:
         recorder, bandit = self.recorder, self.live
         if recorder.reads_agent or not is_compiled(bandit):
             return lambda agent, run, place: recorder.record(agent, bandit, run, place)
-        own, other = home_of(recorder), home_of(bandit)
+        own, other = packed(recorder), packed(bandit)
         record = native(type(recorder).record, own.layout, None, other.layout, int, int)
         return lambda agent, run, place: record(own.address, None, other.address, run, place)
 

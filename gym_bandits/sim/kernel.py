@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core.checks import Ints
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.jit import trial
-from gym_bandits.jit.block import home_of
+from gym_bandits.jit.block import packed
 from gym_bandits.jit.compiling import native, use_python, working_time
 from gym_bandits.jit.layout import Array, layout_of
 from gym_bandits.jit.memory import aligned_copies
@@ -26,8 +26,8 @@ class Kernel:
         layouts = map(layout_of, (agent, bandit, stepper, recorder))
         self.simulate = native(loop.simulate, *layouts, *[INT_ROWS] * 3, INTS, INTS, nogil=True)
         self.stepper, self.images = (
-            home_of(stepper),
-            [home_of(o).block.image() for o in self.objects],
+            packed(stepper),
+            [packed(o).block.image() for o in self.objects],
         )
         size = sum(image.nbytes for image in self.images)
         self.lanes = 24 if size < 6_500 else 4 if size < 120_000 else 1  # as fit the CPU's caches
@@ -41,7 +41,7 @@ class Kernel:
         rows = [aligned_copies(image, min(self.lanes, len(seeds)) + 1) for image in self.images]
         addresses = *(row.ctypes.data for row in rows), self.stepper.address
         self.simulate(
-            *addresses, home_of(recorder).address, *rows, seeds, np.array(checkpoints), control
+            *addresses, packed(recorder).address, *rows, seeds, np.array(checkpoints), control
         )
         return rows
 
@@ -67,7 +67,7 @@ def try_kernel(kernel: Kernel, actors: Callable[[int], Any], recorder: type[Reco
         except Exception as error:
             return trial.compiled_failure(error)
         for obj, lanes in zip(kernel.objects, left, strict=True):
-            home_of(obj).block.restore(lanes[0])
+            packed(obj).block.restore(lanes[0])
         pairs = zip((*plain, expected), (*kernel.objects, seen), strict=True)
         return trial.disagreement(list(pairs))
 

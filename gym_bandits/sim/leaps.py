@@ -13,7 +13,7 @@ from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.jit import trial
 from gym_bandits.jit.compiling import compiled, interpreted, working_time
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.primitives import sibling
+from gym_bandits.jit.primitives import at_offset
 from gym_bandits.maths.binomial import binomial
 from gym_bandits.sim.loop import PULLS, STOP, STRETCH, Lanes
 
@@ -94,11 +94,11 @@ class Leaps:
             for _ in range(STRETCH):
                 for lane in range(count):
                     if left[lane]:
-                        arms[lane] = sibling(agent, lane * agent_words)._checked_choice()
+                        arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
                 for lane in range(count):
                     if left[lane]:
-                        player = sibling(agent, lane * agent_words)
-                        arena = sibling(bandit, lane * bandit_words)
+                        player = at_offset(agent, lane * agent_words)
+                        arena = at_offset(bandit, lane * bandit_words)
                         pulls = leap(player, arena, arms[lane], left[lane])
                         left[lane] -= pulls
                         done, active = done + pulls, active - (left[lane] == 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import move, sibling
+from gym_bandits.jit.primitives import at_offset, move
 
 # A job and whoever watches it talk through an array of these two.
 STOP, PULLS = range(2)
@@ -41,16 +41,16 @@ def simulate(
         for lane in range(count):
             move(agent_rows, width * agent_words, agent_rows, lane * agent_words, agent_words)
             move(bandit_rows, width * bandit_words, bandit_rows, lane * bandit_words, bandit_words)
-            sibling(bandit, lane * bandit_words)._begin_episode(int(seeds[first + lane, 0]), 0)
-            sibling(agent, lane * agent_words)._begin_run(int(seeds[first + lane, 1]))
+            at_offset(bandit, lane * bandit_words)._begin_episode(int(seeds[first + lane, 0]), 0)
+            at_offset(agent, lane * agent_words)._begin_run(int(seeds[first + lane, 1]))
         for place, checkpoint in enumerate(checkpoints):
             stepper.advance(agent, bandit, lanes, arms, checkpoint - t, control)
             if control[STOP]:
                 return
             t = checkpoint
             for lane in range(count):
-                player = sibling(agent, lane * agent_words)
-                recorder.record(player, sibling(bandit, lane * bandit_words), first + lane, place)
+                player = at_offset(agent, lane * agent_words)
+                recorder.record(player, at_offset(bandit, lane * bandit_words), first + lane, place)
 
 
 @compiled
@@ -66,8 +66,8 @@ class Steps:
                 step_in_turn(agent, bandit, lanes, arms, stretch)
             else:
                 for lane in range(lanes[0]):
-                    player = sibling(agent, lane * lanes[1])
-                    step_alone(player, sibling(bandit, lane * lanes[2]), stretch)
+                    player = at_offset(agent, lane * lanes[1])
+                    step_alone(player, at_offset(bandit, lane * lanes[2]), stretch)
             rounds -= stretch
             control[PULLS] += stretch * lanes[0]
 
@@ -92,11 +92,11 @@ def step_in_turn(agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int)
     count, agent_words, bandit_words = lanes
     for _ in range(rounds):
         for lane in range(count):
-            arms[lane] = sibling(agent, lane * agent_words)._checked_choice()
+            arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
         for lane in range(count):
             arm = arms[lane] & 0x7FFFFFFF  # shows the compiler that it is not negative
-            reward = sibling(bandit, lane * bandit_words)._play_round(arm)
-            sibling(agent, lane * agent_words)._take_reward(arm, reward, 0.0)
+            reward = at_offset(bandit, lane * bandit_words)._play_round(arm)
+            at_offset(agent, lane * agent_words)._take_reward(arm, reward, 0.0)
 
 
 def step_alone(agent: Any, bandit: Any, rounds: int) -> None:

@@ -12,7 +12,7 @@ from gym_bandits import theory
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.jit.compiling import is_compiled
-from gym_bandits.results.record import Bound
+from gym_bandits.results.record import RegretBound
 from gym_bandits.sim.jobs import Job
 
 # Classes are named, not imported, so that a study loads only those that it uses.
@@ -21,7 +21,7 @@ _FIXED_ARMS = _FAMILIES | {"Beta", "Uniform", "Categorical", "Logged"}
 _OBLIVIOUS = _FIXED_ARMS | {"Table", "Alternating", "Corrupted", "Piecewise", "Drifting"}
 
 
-def bound_for(job: Job) -> Bound | None:
+def bound_for(job: Job) -> RegretBound | None:
     """An upper bound on expected regret at each checkpoint, in the bandit's own units."""
     theorem = _THEOREMS.get(_built_in(job.recipe.factory, "agents"))
     if theorem is None or (job.rules.delay, job.rules.batch) != (0, 1):
@@ -30,7 +30,7 @@ def bound_for(job: Job) -> Bound | None:
     if agent.family != "bernoulli":  # every theorem here is for bounded rewards
         return None
     bound = theorem(agent, job.bandit, np.array(job.rules.checkpoints))
-    return None if bound is None else Bound(bound.name, agent._reward_span * bound.values)
+    return None if bound is None else RegretBound(bound.name, agent._reward_span * bound.values)
 
 
 def lai_robbins_for(bandit: Bandit) -> float | None:
@@ -67,37 +67,37 @@ def _rescaled_means(agent: Any, bandit: Bandit) -> Floats:
     return means
 
 
-def _ucb1(agent: Any, bandit: Bandit, t: Ints) -> Bound | None:
+def _ucb1(agent: Any, bandit: Bandit, t: Ints) -> RegretBound | None:
     if not _is_one_instance(bandit) or (agent.c, agent.scale) != (2, 1):
         return None
     values = theory.ucb1_regret_bound(_rescaled_means(agent, bandit), t)
-    return Bound("Auer et al. 2002, Theorem 1", values)
+    return RegretBound("Auer et al. 2002, Theorem 1", values)
 
 
-def _thompson(agent: Any, bandit: Bandit, t: Ints) -> Bound | None:
+def _thompson(agent: Any, bandit: Bandit, t: Ints) -> RegretBound | None:
     if not _is_one_instance(bandit) or bandit.n_arms != 2 or agent.posterior.shapes(0) != (1, 1):
         return None
     values = theory.thompson_regret_bound(_rescaled_means(agent, bandit), t)
-    return Bound("Agrawal & Goyal 2012, Theorem 1", values)
+    return RegretBound("Agrawal & Goyal 2012, Theorem 1", values)
 
 
-def _exp3(agent: Any, bandit: Any, t: Ints) -> Bound | None:
+def _exp3(agent: Any, bandit: Any, t: Ints) -> RegretBound | None:
     """Random rewards that ignore the player are a random table, so the theorem covers them too."""
     if _kind(bandit) not in _OBLIVIOUS or agent.retune_at > 0 or bandit.n_arms == 1:
         return None
     if agent.horizon >= bandit.horizon and agent.gamma == agent.tuned_gamma(agent.horizon):
         bound = theory.exp3_tuned_regret_bound(bandit.n_arms, agent.horizon)
-        return Bound("Auer et al. 2002, Corollary 3.2", np.full(len(t), bound))
+        return RegretBound("Auer et al. 2002, Corollary 3.2", np.full(len(t), bound))
     best_total = t  # the most that an arm can pay
     if _kind(bandit) == "Table":
         best_total = (
             np.maximum(bandit.best_totals[t] - t * agent._reward_offset, 0) / agent._reward_span
         )
     values = theory.exp3_regret_bound(bandit.n_arms, best_total, agent.gamma)
-    return Bound("Auer et al. 2002, Theorem 3.1", values)
+    return RegretBound("Auer et al. 2002, Theorem 3.1", values)
 
 
-_THEOREMS: dict[str, Callable[[Any, Bandit, Ints], Bound | None]] = {
+_THEOREMS: dict[str, Callable[[Any, Bandit, Ints], RegretBound | None]] = {
     "UCB1": _ucb1,
     "ThompsonSampling": _thompson,
     "EXP3": _exp3,

@@ -2,7 +2,7 @@
 
 `fingerprint` covers code. This adds the values: arguments, the state of the built bandit and
 agent, and whatever a user's code reaches through closures, defaults, globals and class attributes.
-No hash sees all that a user's code may do, so `Keeper` also plays one of its stored runs again.
+No hash sees all that a user's code may do, so `RunWriter` also plays one of its stored runs again.
 """
 
 import contextlib

@@ -12,7 +12,7 @@ from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.registry import locate
 from gym_bandits.jit.compiling import Copies
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import CURVES, Bound, Missing, Record
+from gym_bandits.results.record import CURVES, Missing, Record, RegretBound
 from gym_bandits.rl.frozen import is_frozen
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules
@@ -111,7 +111,7 @@ class Regret(Objective):
             np.array(facts["t"]),
             *chunk,
             arm_names=names and tuple(names),
-            bound=bound and Bound(bound["name"], np.array(bound["values"], float)),
+            bound=bound and RegretBound(bound["name"], np.array(bound["values"], float)),
             lai_robbins=facts["lai_robbins"],
             leap=facts["leap"],
             pretrained=facts.get("pretrained", False),

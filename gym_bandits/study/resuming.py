@@ -23,7 +23,7 @@ FILE_BYTES = 32e6
 HASH_DIGITS = 20  # of the 24 that start a key
 
 
-class Keeper:
+class RunWriter:
     """Fills the pairs with what the store has of them, and adds the rest. Needs its lock.
 
     A key is the job's hash, a version number and a hash of the labels. An edit that the job's hash

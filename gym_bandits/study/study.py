@@ -18,14 +18,14 @@ from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.results.record import Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.jobs import Job, Rules, RunError
-from gym_bandits.study.execution.backends import Place, place_for
+from gym_bandits.study.execution.backends import Backend, backend_for
 from gym_bandits.study.execution.progress import Display, display
 from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
 from gym_bandits.study.identity import versions
 from gym_bandits.study.limits import check_results, free_memory, memory_explained
 from gym_bandits.study.objective import Objective, Regret
 from gym_bandits.study.pair import Pair
-from gym_bandits.study.resuming import Keeper
+from gym_bandits.study.resuming import RunWriter
 
 DEFAULT_RUNS = 100
 DEFAULT_LEARNER_RUNS = 10
@@ -124,18 +124,18 @@ class Study:
         """The objective's results. With `out`, stored runs that still hold are reused."""
         progress = checks.flag("progress", progress)
         with display(progress) as shown, contextlib.ExitStack() as stack:
-            place, keeper = place_for(executor, workers), None
+            backend, writer = backend_for(executor, workers), None
             if out is not None:
                 stack.enter_context((store := Store(out)).locked(shown.say))
-                keeper = Keeper(store, self.jobs, shown.say)
-            place.prepare(list(self.jobs.values()))
-            if keeper:
-                replays = self._replay(keeper.runs_to_replay(), place, shown)
-                keeper.begin(self.objective, self.provenance, self._missing(), replays)
-                stack.callback(keeper.save, self.jobs)  # after Ctrl-C too
-            self._play(place, shown, keeper)
-            if keeper and self.faults:
-                keeper.end(self._missing())
+                writer = RunWriter(store, self.jobs, shown.say)
+            backend.prepare(list(self.jobs.values()))
+            if writer:
+                replays = self._replay(writer.runs_to_replay(), backend, shown)
+                writer.begin(self.objective, self.provenance, self._missing(), replays)
+                stack.callback(writer.save, self.jobs)  # after Ctrl-C too
+            self._play(backend, shown, writer)
+            if writer and self.faults:
+                writer.end(self._missing())
         records = [pair.record() for pair in self.jobs if not self._failed(pair)]
         results = self.objective.results(records, self._missing(), self.provenance)
         if failed := [gap for gap in self._missing() if gap.failed]:
@@ -145,31 +145,31 @@ class Study:
         return results
 
     def _replay(
-        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+        self, todo: Mapping[Pair, list[range]], backend: Backend, shown: Display
     ) -> dict[Pair, dict[int, Any]]:
         """Each run's chunk, for the pairs that did not fail."""
         replays: dict[Pair, dict[int, Any]] = {pair: {} for pair in todo}
         if todo:
             logging.getLogger("gym_bandits").info("Replaying a stored run of your code, to check.")
-            with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+            with contextlib.closing(self._outcomes(todo, backend, shown)) as outcomes:
                 for pair, outcome in outcomes:
                     replays[pair][outcome.runs.start] = outcome.chunk
         return {pair: chunks for pair, chunks in replays.items() if not self._failed(pair)}
 
-    def _play(self, place: Place, shown: Display, keeper: Keeper | None) -> None:
+    def _play(self, backend: Backend, shown: Display, writer: RunWriter | None) -> None:
         todo = {pair: pair.gaps() for pair in self.jobs if not self._failed(pair)}
-        with contextlib.closing(self._outcomes(todo, place, shown)) as outcomes:
+        with contextlib.closing(self._outcomes(todo, backend, shown)) as outcomes:
             for pair, outcome in outcomes:
                 pair.put_chunk(outcome.runs, outcome.chunk)
-                if keeper:
-                    keeper.add(pair, len(outcome.runs), outcome.seconds / place.workers)
+                if writer:
+                    writer.add(pair, len(outcome.runs), outcome.seconds / backend.workers)
 
     def _outcomes(
-        self, todo: Mapping[Pair, list[range]], place: Place, shown: Display
+        self, todo: Mapping[Pair, list[range]], backend: Backend, shown: Display
     ) -> Generator[tuple[Pair, Outcome]]:
         """The chunks that finish. The others become `faults`. Closing it stops all work."""
         pairs = {Task(self.jobs[pair], runs, pair.run_bytes): pair for pair, runs in todo.items()}
-        scheduler = Scheduler(list(pairs), place)
+        scheduler = Scheduler(list(pairs), backend)
         shown.follow(scheduler.seconds_left)
         with contextlib.closing(scheduler.outcomes(shown.tick)) as outcomes:
             for outcome in outcomes:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gym_bandits.agents import RobustUCB
-from gym_bandits.agents.parts.deadlines import Deadlines
+from gym_bandits.agents.parts.min_heap import MinHeap
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import interpreted
 
@@ -42,7 +42,7 @@ def test_it_survives_a_moment_that_is_far_too_small():
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.none() | st.integers(0, 20), max_size=60))
 def test_deadlines_come_out_in_order(steps):
-    heap, waiting = Deadlines(60), []
+    heap, waiting = MinHeap(60), []
     for time in steps:
         if time is not None:
             heap.push(time, time, -time)

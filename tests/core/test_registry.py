@@ -109,12 +109,12 @@ def test_a_module_in_the_working_folder_is_found(folder):
 
 def test_a_file_is_loaded_once_and_again_when_edited(folder):
     (folder / "sub").mkdir()
-    (folder / "sub" / "lab_sibling.py").write_text("SIZE = 1")
+    (folder / "sub" / "lab_at_offset.py").write_text("SIZE = 1")
     file = folder / "sub" / "mine.py"
-    file.write_text("from lab_sibling import SIZE\nclass A: size = SIZE + 1")
+    file.write_text("from lab_at_offset import SIZE\nclass A: size = SIZE + 1")
     first = locate("sub/mine.py:A")
     assert locate(f"{file}:A") is first
-    file.write_text("from lab_sibling import SIZE\nclass A: size = SIZE + 2")
+    file.write_text("from lab_at_offset import SIZE\nclass A: size = SIZE + 2")
     assert (first.size, locate("sub/mine.py:A").size) == (2, 3)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Bound, Missing, Record
+from gym_bandits.results.record import Missing, Record, RegretBound
 
 AWKWARD = ["<b>", "$x_1", "$x_$", "[red]", "../a", "=1+1", "_hidden", "<script>alert(1)</script>"]
 GRID = {f"epsilon-greedy(epsilon={value})": value for value in (0.1, 0.001, 0.01, 0.3)}
@@ -25,7 +25,7 @@ def results():
         return Record(env, agent, t, curves, pulls, 0.01, ("<i>", "@b"), **fields)
 
     steady, changing = "../<b>$steady_$", "changing"
-    bound = Bound("Theorem 1", np.array([np.nan, 50, 100, 150]))
+    bound = RegretBound("Theorem 1", np.array([np.nan, 50, 100, 150]))
     records = [record(steady, "ucb1", 0.01, bound=bound, lai_robbins=2.0)]
     for number, agent in enumerate([*AWKWARD, *GRID, "thompson", "uniform"], 2):
         records.append(record(steady, agent, 0.01 * number))

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits.errors import InputError
-from gym_bandits.results.record import Bound, Missing
+from gym_bandits.results.record import Missing, RegretBound
 from gym_bandits.results.sweeps import find_sweeps
 from gym_bandits.results.tables import Tables
 
@@ -12,7 +12,7 @@ METHODS = ["summary", "curves", "pulls", "growth", "compare", "ranking", "scores
 
 
 def test_summary_by_hand(record):
-    bound = Bound("theorem", np.array([np.nan, 5, 50]))
+    bound = RegretBound("theorem", np.array([np.nan, 5, 50]))
     summary = Tables([record("a", [1, 2, 3, 10], extra_dynamic=7, bound=bound)]).summary()
     first = ["env", "agent", "runs", "regret", "stderr", "dynamic_regret", "reward"]
     assert summary.columns[:7] == first
@@ -23,7 +23,7 @@ def test_summary_by_hand(record):
 
 
 def test_summary_keeps_order_and_horizons_and_omits_a_silent_bound(record):
-    silent = Bound("theorem", np.array([1, np.nan]))
+    silent = RegretBound("theorem", np.array([1, np.nan]))
     records = [record("z", [1], "y", t=(1, 7), bound=silent), record("a", [1, 2], "x")]
     rows = Tables(records).summary().select("env", "agent", "horizon", "bound", "bound_name")
     assert rows.rows() == [("y", "z", 7, None, None), ("x", "a", 100, None, None)]

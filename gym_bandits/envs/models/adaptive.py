@@ -9,7 +9,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.restarting import Rebuilt, restarts_compiled
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.envs.models.stochastic import DEFAULT_ARMS
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
@@ -60,7 +60,7 @@ class Shadow(Bandit):
         self.zeros = np.zeros(n_arms, np.int64)  # the rounds in which each arm paid nothing
 
     def start(self) -> None:
-        self.shadow._begin_run(below(self.rng, 2**32))
+        self.shadow._begin_run(randint(self.rng, 2**32))
         self.predict()
 
     def predict(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.envs.models.instances import declare_range, range_of
 from gym_bandits.envs.models.stochastic import Bernoulli, Stochastic
 from gym_bandits.jit.compiling import compiled
@@ -75,4 +75,4 @@ class Logged(Stochastic):
 
     def reward(self, arm: int) -> float:
         first = self.starts[arm]
-        return float(self.rewards[first + below(self.rng, self.starts[arm + 1] - first)])
+        return float(self.rewards[first + randint(self.rng, self.starts[arm + 1] - first)])

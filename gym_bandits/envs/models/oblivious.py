@@ -9,7 +9,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.core.specs import check_keywords
 from gym_bandits.envs.models.instances import instance_stream, range_of
 from gym_bandits.envs.models.stochastic import DEFAULT_ARMS
@@ -133,13 +133,13 @@ class Alternating(Bandit):
         super().__init__(np.zeros(n_arms), horizon=horizon, shuffle=shuffle)
         self.gap = checks.number("gap", gap, 0, 1)
         self.resample = checks.flag("resample", resample)
-        self.best = below(instance_stream(instance_seed), n_arms)
+        self.best = randint(instance_stream(instance_seed), n_arms)
         self.phase, self.phase_starts = 0, PHASE_STARTS
         self.set_means()
 
     def start(self) -> None:
         if self.resample:
-            self.best = below(self.rng, self.n_arms)
+            self.best = randint(self.rng, self.n_arms)
             self.set_means()
 
     def set_means(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
-from gym_bandits.core.seeding import below
+from gym_bandits.core.seeding import randint
 from gym_bandits.envs.models.changing import Changing
 from gym_bandits.envs.models.instances import instance_stream
 from gym_bandits.envs.models.stochastic import Bernoulli, Instance, Stochastic
@@ -81,6 +81,6 @@ def minimax(
     """
     size = Stochastic(n_arms=n_arms, resample=resample, horizon=horizon, shuffle=shuffle)
     means = np.full(size.n_arms, 0.5)
-    good = below(instance_stream(instance_seed), size.n_arms)
+    good = randint(instance_stream(instance_seed), size.n_arms)
     means[good] += min(sqrt(size.n_arms / size.horizon), 1) / 4
     return Bernoulli(means, horizon=horizon, shuffle=shuffle or resample)

@@ -23,7 +23,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.jit.diagnosis import explain
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.layout import Kind, Layout
+from gym_bandits.jit.layout import FieldType, Layout
 from gym_bandits.jit.numba.assignments import refuse_narrowing
 from gym_bandits.jit.numba.functions import link, options, rebuild
 from gym_bandits.jit.numba.objects import numba_type, version_of
@@ -41,7 +41,7 @@ _lock = threading.RLock()
 refuse_narrowing()
 
 
-def load(function: Any, kinds: tuple[Kind | None, ...], nogil: bool) -> Callable[..., Any]:
+def load(function: Any, kinds: tuple[FieldType | None, ...], nogil: bool) -> Callable[..., Any]:
     described = repr((_MACHINERY, fingerprint(function), [*map(version_of, kinds)], nogil))
     version = hashlib.sha256(described.encode()).hexdigest()[:32]
     with _lock:
@@ -52,7 +52,7 @@ def load(function: Any, kinds: tuple[Kind | None, ...], nogil: bool) -> Callable
 
 
 def _build(
-    function: Any, kinds: tuple[Kind | None, ...], nogil: bool, version: str
+    function: Any, kinds: tuple[FieldType | None, ...], nogil: bool, version: str
 ) -> tuple[Any, Any]:
     layouts = [kind for kind in kinds if isinstance(kind, Layout)]
     subject = " on ".join(layout.cls.__name__ for layout in layouts[:2])  # an agent on a bandit

@@ -15,7 +15,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours, names_in, package_of, python_function
 from gym_bandits.jit.numba.guards import GuardedCompiler
-from gym_bandits.jit.numba.intrinsics import TWINS
+from gym_bandits.jit.numba.intrinsics import INTRINSICS
 
 _NUMBA_KNOWS = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
 _helpers: dict[tuple[FunctionType, type | None, str], Any] = {}
@@ -83,7 +83,7 @@ def _callable_from_numba(value: Any, names: set[str], checked: bool) -> Any:
     function = python_function(value) if callable(value) and not inspect.ismethod(value) else None
     if function is None or package_of(function) in ("numpy", "numba"):
         return value
-    return TWINS[function] if function in TWINS else helper(function, checked)
+    return INTRINSICS[function] if function in INTRINSICS else helper(function, checked)
 
 
 def _without_super(

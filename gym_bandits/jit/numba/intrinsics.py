@@ -70,7 +70,7 @@ def _rarely(typing_context: Any, condition: Any) -> Any:
 
 
 @intrinsic
-def _sibling(typing_context: Any, obj: Any, words: Any) -> Any:
+def _at_offset(typing_context: Any, obj: Any, words: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return builder.gep(args[0], [builder.mul(args[1], WORD(8))])
 
@@ -167,7 +167,7 @@ def _nth_bit(typing_context: Any, mask: Any, n: Any) -> Any:
     return types.int64(types.int64, types.int64), lower
 
 
-TWINS: dict[Any, Any] = {
+INTRINSICS: dict[Any, Any] = {
     primitives.add_after: _add_after,
     primitives.copy_state: copy_state,
     primitives.count_at_most: _count_at_most,
@@ -175,7 +175,7 @@ TWINS: dict[Any, Any] = {
     primitives.nth_bit: _nth_bit,
     primitives.rarely: _rarely,
     primitives.reseed: reseed,
-    primitives.sibling: _sibling,
+    primitives.at_offset: _at_offset,
     primitives.top_of: _top_of,
 }
 

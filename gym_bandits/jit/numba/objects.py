@@ -20,10 +20,10 @@ from numba.extending import (
     unbox,
 )
 
-from gym_bandits.jit.compiling import Bound
+from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours, users_members, users_methods, uses_in
-from gym_bandits.jit.layout import Array, Kind, Layout, Objects
+from gym_bandits.jit.layout import Array, FieldType, Layout, Objects
 from gym_bandits.jit.numba.functions import helper
 from gym_bandits.jit.numba.generator import GENERATOR, WORD, word_at
 from gym_bandits.jit.numba.lists import ObjectList
@@ -57,7 +57,7 @@ class Object(types.Type):
     def member(self, name: str) -> Any:
         """The attribute of its class, as compiled code takes it."""
         member = inspect.getattr_static(self.cls, name, None)
-        return self.member(member.method) if isinstance(member, Bound) else member
+        return self.member(member.method) if isinstance(member, LazyMethod) else member
 
 
 def may_disturb(layout: Layout) -> bool:
@@ -115,7 +115,7 @@ register_model(Object)(models.OpaqueModel)
 register_model(Method)(models.OpaqueModel)
 
 
-def numba_type(kind: Kind | None, checked: bool = False) -> Any:
+def numba_type(kind: FieldType | None, checked: bool = False) -> Any:
     if isinstance(kind, Array):
         order = "C" if kind.contiguous else "A"
         return types.Array(numba.from_dtype(kind.dtype), kind.ndim, order, readonly=kind.read_only)
@@ -129,7 +129,7 @@ def numba_type(kind: Kind | None, checked: bool = False) -> Any:
     return _known.setdefault(made.name, made)
 
 
-def version_of(kind: Kind | None) -> str:
+def version_of(kind: FieldType | None) -> str:
     """Differs between any two kinds that need different machine code."""
     if isinstance(kind, Objects):
         return repr([*map(version_of, kind.layouts)])

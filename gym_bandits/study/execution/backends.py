@@ -20,7 +20,7 @@ PROCESS_WORTH_SECONDS = 3.0  # Python work shorter than this is done here and no
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Place:
+class Backend:
     chunk_seconds = 0.25
     spare = 1  # chunks in flight for each worker
 
@@ -47,7 +47,7 @@ class Place:
             future.cancel()
 
 
-class Local(Place):
+class LocalBackend(Backend):
     """Compiled jobs on threads; Python's in processes, once there is enough work for them."""
 
     def __init__(self, workers: int) -> None:
@@ -55,7 +55,7 @@ class Local(Place):
         self._threads = ThreadPoolExecutor(workers)
         self._shared: Any = None
         self._in_shared: WeakSet[Future[Any]] = WeakSet()
-        self._quarantined: dict[int, Any] = {}
+        self._isolated: dict[int, Any] = {}
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         super().prepare(jobs)
@@ -65,8 +65,8 @@ class Local(Place):
         if job.frees_gil:
             return self._threads.submit(play, job, runs, control)
         worthwhile = self._shared is not None or python_seconds > PROCESS_WORTH_SECONDS
-        if (job.needs_process or (self.workers > 1 and worthwhile)) and self._can_travel(job):
-            pool = self._quarantined.get(id(job)) or self._shared_pool()
+        if (job.needs_process or (self.workers > 1 and worthwhile)) and self._can_be_sent(job):
+            pool = self._isolated.get(id(job)) or self._shared_pool()
             future = submit_to(pool, play_packed, self._packed[id(job)], runs, software())
             if pool is self._shared:
                 self._in_shared.add(future)
@@ -78,7 +78,7 @@ class Local(Place):
             future.set_exception(error)
         return future
 
-    def _can_travel(self, job: Job) -> bool:
+    def _can_be_sent(self, job: Job) -> bool:
         if id(job) not in self._packed:
             try:
                 self._packed[id(job)] = pack(job)
@@ -99,16 +99,16 @@ class Local(Place):
             return False
         import loky
 
-        if id(job) not in self._quarantined:
-            self._quarantined[id(job)] = loky.ProcessPoolExecutor(self.workers, **_pool_options())
+        if id(job) not in self._isolated:
+            self._isolated[id(job)] = loky.ProcessPoolExecutor(self.workers, **_pool_options())
         return True
 
     def close(self, unfinished: Sequence[Future[Any]]) -> None:
-        for pool in [*self._quarantined.values(), self._shared if unfinished else None]:
+        for pool in [*self._isolated.values(), self._shared if unfinished else None]:
             if pool:
                 pool.shutdown(kill_workers=True)
         self._threads.shutdown()
-        self._threads, self._quarantined = ThreadPoolExecutor(self.workers), {}
+        self._threads, self._isolated = ThreadPoolExecutor(self.workers), {}
 
 
 def _start_worker(folder: Path) -> None:
@@ -121,7 +121,7 @@ def _pool_options() -> dict[str, Any]:
     return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(),)}
 
 
-class Borrowed(Place):
+class ExecutorBackend(Backend):
     """Any `concurrent.futures.Executor`. It stays open afterwards."""
 
     chunk_seconds, spare = 1.0, 2
@@ -141,7 +141,7 @@ class Borrowed(Place):
         return submit_to(self.executor, play_packed, self._packed[id(job)], runs, software())
 
 
-class Cluster(Borrowed):
+class DaskBackend(ExecutorBackend):
     """A Dask client. Dask itself plays a lost worker's chunks again."""
 
     def __init__(self, client: Any) -> None:
@@ -179,13 +179,13 @@ def submit_to(executor: Executor, *call: Any) -> Future[Any]:
         return future
 
 
-def place_for(executor: Any, workers: int) -> Place:
+def backend_for(executor: Any, workers: int) -> Backend:
     if executor is None:
-        return Local(workers)
+        return LocalBackend(workers)
     if isinstance(executor, Executor):
-        return Borrowed(executor, workers)
+        return ExecutorBackend(executor, workers)
     if hasattr(executor, "get_executor"):
-        return Cluster(executor)
+        return DaskBackend(executor)
     raise InputError(
         f"executor must be a concurrent.futures.Executor or a Dask client, "
         f"not {checks.brief(executor)}."

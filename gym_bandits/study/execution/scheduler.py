@@ -11,7 +11,7 @@ import numpy as np
 from gym_bandits.core.checks import Ints
 from gym_bandits.sim.jobs import Job, RunError
 from gym_bandits.sim.loop import PULLS, STOP
-from gym_bandits.study.execution.backends import Place
+from gym_bandits.study.execution.backends import Backend
 
 CHUNK_BYTES = 8e6
 
@@ -43,9 +43,9 @@ class Task:
         size = min(size, 1 + int(CHUNK_BYTES // self.run_bytes))
         size += -size % together
         # The last runs are shared out, but not in crumbs that cost more to send than to play.
-        crumb = max(together, int(aim / 20 / self.run_seconds)) if self.runs_done else 1
-        crumb = 1 if self.run_seconds > seconds else crumb
-        size = min(size, max(-(-self.runs_left // workers), crumb))
+        least = max(together, int(aim / 20 / self.run_seconds)) if self.runs_done else 1
+        least = 1 if self.run_seconds > seconds else least
+        size = min(size, max(-(-self.runs_left // workers), least))
         taken, rest = self.todo[0][:size], self.todo[0][size:]
         self.todo[:1] = [rest] if rest else []
         return taken
@@ -60,7 +60,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class _Flight:
+class _Running:
     task: Task
     runs: range
     control: Ints
@@ -85,45 +85,51 @@ class Scheduler:
     A task that raised gets no more chunks. Closing the iterator stops all work at once.
     """
 
-    def __init__(self, tasks: Sequence[Task], place: Place) -> None:
-        self.tasks, self.place = tasks, place
-        self._flights: dict[Future[Any], _Flight] = {}
+    def __init__(self, tasks: Sequence[Task], backend: Backend) -> None:
+        self.tasks, self.backend = tasks, backend
+        self._running: dict[Future[Any], _Running] = {}
         self._failed: set[Task] = set()
 
     def seconds_left(self) -> float:
         """An estimate, safe to ask for from another thread."""
-        flights = list(self._flights.values())
-        early = {flight.task: flight.run_seconds for flight in flights if not flight.task.runs_done}
+        running = list(self._running.values())
+        early = {
+            chunk_run.task: chunk_run.run_seconds
+            for chunk_run in running
+            if not chunk_run.task.runs_done
+        }
         costs = {task: early.get(task) or task.run_seconds for task in self.tasks if task.todo}
         waiting = sum(task.runs_left * cost for task, cost in costs.items())
-        flying = [flight.seconds_left() for flight in flights]
-        return max([(waiting + sum(flying)) / self.place.workers, *flying, *costs.values()])
+        under_way = [chunk_run.seconds_left() for chunk_run in running]
+        return max([(waiting + sum(under_way)) / self.backend.workers, *under_way, *costs.values()])
 
     def outcomes(self, tick: Callable[[], None] = lambda: None) -> Generator[Outcome]:
         """`tick` is called a few times a second."""
-        place = self.place
+        backend = self.backend
         try:
-            while self._flights or any(task.todo for task in self.tasks):
+            while self._running or any(task.todo for task in self.tasks):
                 self._fill(threads_only=False)
                 # The time-out lets Ctrl-C through on every platform.
-                done = wait(self._flights, 0.2, FIRST_COMPLETED).done
-                landed = [outcome for future in done if (outcome := self._land(future))]
+                done = wait(self._running, 0.2, FIRST_COMPLETED).done
+                finished = [outcome for future in done if (outcome := self._finish(future))]
                 self._fill(threads_only=True)  # they work on while the caller stores these
-                yield from landed
+                yield from finished
                 tick()
         finally:
-            for flight in self._flights.values():
-                flight.control[STOP] = 1
-            place.close(list(self._flights))
+            for chunk_run in self._running.values():
+                chunk_run.control[STOP] = 1
+            backend.close(list(self._running))
 
     def _fill(self, threads_only: bool) -> None:
-        while len(self._flights) < self.place.workers * self.place.spare and (task := self._next()):
+        while len(self._running) < self.backend.workers * self.backend.spare and (
+            task := self._next()
+        ):
             if (threads_only and not task.job.frees_gil) or self._launch(task).done():
                 return
 
     def _next(self) -> Task | None:
         """Every task starts early, so that faults and costs show; then the dearest runs first."""
-        started = {flight.task for flight in self._flights.values()}
+        started = {chunk_run.task for chunk_run in self._running.values()}
         return min(
             (task for task in self.tasks if task.todo),
             key=lambda task: (
@@ -134,33 +140,33 @@ class Scheduler:
 
     def _launch(self, task: Task) -> Future[Any]:
         python = sum(t.runs_left * t.run_seconds for t in self.tasks if not t.job.frees_gil)
-        runs = task.take(self.place.workers, self.place.chunk_seconds)
-        flight = _Flight(task, runs, np.zeros(2, np.int64), time.perf_counter())
+        runs = task.take(self.backend.workers, self.backend.chunk_seconds)
+        chunk_run = _Running(task, runs, np.zeros(2, np.int64), time.perf_counter())
         # Listed before it starts, so that Ctrl-C can stop it and the bar sees one played inline.
-        self._flights[placeholder := Future[Any]()] = flight
-        future = self.place.submit(task.job, runs, flight.control, python)
-        self._flights[future] = flight
-        del self._flights[placeholder]
+        self._running[placeholder := Future[Any]()] = chunk_run
+        future = self.backend.submit(task.job, runs, chunk_run.control, python)
+        self._running[future] = chunk_run
+        del self._running[placeholder]
         return future
 
-    def _land(self, future: Future[Any]) -> Outcome | None:
-        flight = self._flights.pop(future)
-        task, runs = flight.task, flight.runs
+    def _finish(self, future: Future[Any]) -> Outcome | None:
+        chunk_run = self._running.pop(future)
+        task, runs = chunk_run.task, chunk_run.runs
         error = CancelledError("the executor gave up") if future.cancelled() else future.exception()
-        if flight.control[STOP]:
+        if chunk_run.control[STOP]:
             return None
         if error is None:
             chunk, seconds = future.result()
             task.runs_done += len(runs)
             task.seconds += seconds
             return Outcome(task, runs, chunk, seconds)
-        if task not in self._failed and self.place.can_retry(task.job, future):
+        if task not in self._failed and self.backend.can_retry(task.job, future):
             task.todo = sorted([runs, *task.todo], key=lambda span: span.start)
             return None
         self._failed.add(task)
         task.todo = []
         # Earlier runs go on, so that the fault reported is the first, whatever the workers.
-        for other in self._flights.values():
+        for other in self._running.values():
             if other.task is task and other.runs.start > runs.start:
                 other.control[STOP] = 1
         return Outcome(task, runs, None, 0.0, _located(error, runs))

@@ -11,7 +11,7 @@ LARGEST_EXPONENT = 200.0
 
 
 @compiled
-class Urn:
+class SumTree:
     """Draws an arm with probability weight / total.
 
     The arms are the leaves of a tree with WIDTH children to a node. A node holds the sum of the
@@ -84,22 +84,22 @@ class ExponentialWeights:
         self.rate = rate
         self.scores = np.zeros(n_arms)
         self.base = 0.0  # the score whose weight is 1
-        self.urn = Urn(n_arms, 1.0)
+        self.tree = SumTree(n_arms, 1.0)
 
     def share(self, arm: int) -> float:
         """The arm's weight, as a part of the total."""
-        share: float = self.urn.weights[arm] / self.urn.total
+        share: float = self.tree.weights[arm] / self.tree.total
         return share
 
     def draw(self, rng: np.random.Generator) -> int:
-        return self.urn.draw(rng)
+        return self.tree.draw(rng)
 
     def add(self, arm: int, score: float) -> None:
         score += self.scores[arm]
         self.scores[arm] = score
         exponent = self.rate * (score - self.base)
-        self.urn.set(arm, exp(min(exponent, LARGEST_EXPONENT)))
-        if rarely(exponent > LARGEST_EXPONENT or self.urn.total < 1e-80):
+        self.tree.set(arm, exp(min(exponent, LARGEST_EXPONENT)))
+        if rarely(exponent > LARGEST_EXPONENT or self.tree.total < 1e-80):
             self.set_rate(self.rate)
 
     def set_rate(self, rate: float) -> None:
@@ -108,5 +108,5 @@ class ExponentialWeights:
         for score in self.scores:
             self.base = max(self.base, score)
         for arm in range(len(self.scores)):
-            self.urn.weights[arm] = exp(rate * (self.scores[arm] - self.base))
-        self.urn.add_up()
+            self.tree.weights[arm] = exp(rate * (self.scores[arm] - self.base))
+        self.tree.add_up()

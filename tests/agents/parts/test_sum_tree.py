@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gym_bandits.agents.parts.urn import ExponentialWeights, Urn
+from gym_bandits.agents.parts.sum_tree import ExponentialWeights, SumTree
 from gym_bandits.core.seeding import stream
 from gym_bandits.jit.compiling import bind, compiled
 
@@ -12,14 +12,14 @@ from gym_bandits.jit.compiling import bind, compiled
 @compiled
 class Drawer:
     def __init__(self, n_arms):
-        self.urn, self.rng, self.seen = Urn(n_arms, 1.0), stream(0, 1), np.zeros(n_arms)
+        self.tree, self.rng, self.seen = SumTree(n_arms, 1.0), stream(0, 1), np.zeros(n_arms)
 
     def set(self, arm, weight):
-        self.urn.set(arm, weight)
+        self.tree.set(arm, weight)
 
     def draw(self, times):
         for _ in range(times):
-            self.seen[self.urn.draw(self.rng)] += 1
+            self.seen[self.tree.draw(self.rng)] += 1
 
 
 @pytest.mark.parametrize("n_arms", [2, 15, 16, 17, 256, 257, 5000])

@@ -8,7 +8,7 @@ from gym_bandits.jit.compiling import compiled
 
 
 @compiled
-class Deadlines:
+class MinHeap:
     def __init__(self, capacity: int) -> None:
         self.size = 0
         self.times = np.full(capacity, inf)  # the first is the earliest, or infinite if empty
