@@ -3,7 +3,7 @@ import types
 
 import pytest
 
-from gym_bandits.core import fingerprint as module
+from gym_bandits.jit import fingerprint as module
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import globals_in
 
