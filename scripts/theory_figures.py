@@ -9,7 +9,7 @@ from matplotlib.ticker import LogFormatterSciNotation
 from PIL import Image
 
 from gym_bandits import theory
-from gym_bandits.report.style import COLOURS
+from gym_bandits.report.style import COLOURS, style_axes
 from gym_bandits.reproduce.adversaries import ALTERNATING
 from gym_bandits.reproduce.classics import KL_UCB_RIVALS, TESTBED, TESTBED_VALUES
 from gym_bandits.reproduce.instances import AUER, GARIVIER_CAPPE

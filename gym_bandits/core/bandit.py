@@ -34,9 +34,13 @@ class Bandit(Copyable):
         regret         = max_j Σ_t m[t, j] − Σ_t m[t, arm_t]
         dynamic regret = Σ_t max_j m[t, j] − Σ_t m[t, arm_t]
 
+    `rank_by` names the measure that compares agents fairly on it: "regret", "dynamic_regret"
+    where the best arm changes, or "reward" where pulls change the arms.
+
     The base class keeps `t`, `counts` and the regret. It raises if the means change anywhere else.
     """
 
+    rank_by: str = "regret"
     # Two shortcuts, which hold only while the methods are the built-in model's own.
     # `advance` calls `settle` before it changes the means, so a pull costs O(1), not O(K).
     _settles_itself: bool = True

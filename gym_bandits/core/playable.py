@@ -63,6 +63,7 @@ def _check_attributes(bandit: Any) -> None:
         bandit.means = checks.array("means", bandit.means)
     _check_sizes(bandit)
     bandit.horizon = checks.integer("horizon", bandit.horizon, 1, checks.MAX_HORIZON)
+    checks.one_of("rank_by", bandit.rank_by, ("regret", "dynamic_regret", "reward"))
     bandit.shuffle = checks.flag("shuffle", bandit.shuffle)
     bandit.reward_range = checks.interval("reward_range", bandit.reward_range)
     bandit._least_reward, bandit._greatest_reward = checks.finite_range(*bandit.reward_range)

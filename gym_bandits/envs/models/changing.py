@@ -65,6 +65,7 @@ class Piecewise(Changing):
     [1.0, 1.0, 0.0, 0.0]
     """
 
+    rank_by = "dynamic_regret"
     _draws_alike = True
 
     def __init__(
@@ -132,6 +133,7 @@ class Drifting(Changing):
     Regret: judge by `dynamic_regret`, which compares with each round's best arm on this walk.
     """
 
+    rank_by = "dynamic_regret"
     _settles_itself = False
     _draws_alike = True
 
@@ -165,6 +167,7 @@ class Rotting(Changing):
     [0.2, 0.5]
     """
 
+    rank_by = "reward"
     _draws_alike = True
 
     def __init__(
