@@ -6,7 +6,7 @@ from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.index_promise import ROUNDING, breach_of
 from gym_bandits.checker.behaviour import short_trials
 from gym_bandits.checker.candidate import Candidate, Fault, Trial, first_divergence, play
-from gym_bandits.core.preparing import trial_failure
+from gym_bandits.core.prepare_agent import trial_failure
 from gym_bandits.core.restarting import seed_dependence
 from gym_bandits.errors import InputError
 from gym_bandits.jit.inspection import is_ours

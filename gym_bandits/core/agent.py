@@ -11,7 +11,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.pending import PendingPulls
-from gym_bandits.core.preparing import before_first_call
+from gym_bandits.core.prepare_agent import before_first_call
 from gym_bandits.core.seeding import AGENT, BASE_AGENT, clean_seed, randint, stream
 from gym_bandits.errors import InputError, NoProbabilityError, UnsuitableError
 from gym_bandits.jit.compiling import LazyMethod

@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
-from gym_bandits.core.playable import before_first_call
+from gym_bandits.core.prepare_bandit import before_first_call
 from gym_bandits.core.seeding import ADVANCE, EPISODE, ROUND, randint, stream
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import LazyMethod

@@ -8,7 +8,7 @@ from typing import Any
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.preparing import prepare
+from gym_bandits.core.prepare_agent import prepare
 from gym_bandits.core.registry import AGENTS, locate
 from gym_bandits.core.specs import check_keywords, keywords, parse_spec, write_spec
 from gym_bandits.errors import InputError, UnsuitableError

@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from gym_bandits.core.preparing import is_agent, prepare_for_calls
+from gym_bandits.core.prepare_agent import is_agent, prepare_for_calls
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled, is_compiled
 from gym_bandits.jit.primitives import copy_state

@@ -15,7 +15,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.plain import OBSERVATION
-from gym_bandits.core.playable import make_playable
+from gym_bandits.core.prepare_bandit import make_playable
 from gym_bandits.core.registry import BANDITS
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, Ints
-from gym_bandits.core.playable import arms_in_turn, pull_arms_in_turn
+from gym_bandits.core.prepare_bandit import arms_in_turn, pull_arms_in_turn
 from gym_bandits.errors import InputError
 from gym_bandits.jit import trial
 from gym_bandits.jit.block import packed

@@ -4,19 +4,39 @@ import dis
 import functools
 import itertools
 import linecache
+import site
+import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _ATTRIBUTE_OPS = ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
 _LIBRARIES = ("gym_bandits", "numba", "numpy", "scipy")
 
 
-def package_of(code: type | FunctionType) -> str:
+def package_of(code: type | FunctionType | ModuleType) -> str:
     # A function's own `__module__` would follow `functools.wraps`.
-    name = code.__globals__.get("__name__") if isinstance(code, FunctionType) else code.__module__
-    return str(name).partition(".")[0]
+    if isinstance(code, type):
+        return str(code.__module__).partition(".")[0]
+    return str(getattr(code, "__globals__", vars(code)).get("__name__")).partition(".")[0]
+
+
+def module_of(value: Any) -> ModuleType | None:
+    if isinstance(value, ModuleType):
+        return value
+    return sys.modules.get(getattr(value, "__module__", None) or "")
+
+
+def is_local(module: ModuleType | None) -> bool:
+    """Whether it is the user's own source: neither ours nor an installed package's."""
+    if module is None or module.__name__.partition(".")[0] == "gym_bandits":
+        return False
+    file = vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), "")
+    is_source = bool(file) and not file.endswith((".so", ".pyd"))
+    return module.__name__ == "__main__" or (is_source and not file.startswith(_INSTALLED))
 
 
 def is_ours(code: type | FunctionType) -> bool:
@@ -34,6 +54,10 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested_code(constant)
+
+
+def instructions(code: CodeType) -> list[dis.Instruction]:
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
 
 
 def names_in(code: CodeType) -> set[str]:
@@ -133,7 +157,7 @@ def uses_in(functions: Iterable[FunctionType]) -> list[Use]:
 def _uses(whole: CodeType, file: str) -> list[Use]:  # code from two files may compare equal
     found = []
     for code in nested_code(whole):
-        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        steps = instructions(code)
         receivers: dict[str, bool] = {}
         for at, step in enumerate(steps):
             if step.opname in _ATTRIBUTE_OPS:

@@ -17,7 +17,7 @@ import pytest
 
 import gym_bandits
 from gym_bandits import BanditEnv, BenchmarkError, InputError
-from gym_bandits.core.playable import make_playable
+from gym_bandits.core.prepare_bandit import make_playable
 from gym_bandits.core.registry import locate
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.envs.vector import BanditVectorEnv

@@ -5,9 +5,7 @@ import functools
 import io
 import linecache
 import marshal
-import site
 import sys
-import sysconfig
 import threading
 import time
 from importlib.metadata import version
@@ -19,25 +17,10 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError
+from gym_bandits.jit.inspection import is_local, module_of
 from gym_bandits.sim.jobs import Job
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _ONE_AT_A_TIME = threading.RLock()
-
-
-def module_of(value: Any) -> ModuleType | None:
-    if isinstance(value, ModuleType):
-        return value
-    return sys.modules.get(getattr(value, "__module__", None) or "")
-
-
-def is_local(module: ModuleType | None) -> bool:
-    """Whether it is the user's own source: neither ours nor an installed package's."""
-    if module is None or module.__name__.partition(".")[0] == "gym_bandits":
-        return False
-    file = vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), "")
-    is_source = bool(file) and not file.endswith((".so", ".pyd"))
-    return module.__name__ == "__main__" or (is_source and not file.startswith(_INSTALLED))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

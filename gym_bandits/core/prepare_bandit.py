@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.ownership import check_names, check_sizes
-from gym_bandits.core.preparing import is_agent
+from gym_bandits.core.prepare_agent import is_agent
 from gym_bandits.core.seeding import OWN_GENERATOR, stream
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import is_compiled, say_runs_as_python, use_python
