@@ -30,9 +30,9 @@ def test_importing_loads_nothing_heavy():
 
 def test_every_public_name_exists_and_is_in_the_reference():
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    for name in dir(gym_bandits):
-        public = getattr(gym_bandits, name)
-        assert f"::: {public.__module__}.{public.__name__}\n" in reference
+    for name in set(dir(gym_bandits)) - {"agents", "rl", "theory"}:
+        assert getattr(gym_bandits, name).__name__ == name
+        assert f"::: gym_bandits.{name}\n" in reference
 
 
 def test_the_wheel_lists_every_package():

@@ -1,11 +1,11 @@
 """Bandit agents and environments in the forms that Stable-Baselines3's tools expect."""
 
+# ruff: noqa: E402 (Stable-Baselines3 is imported once it is known to be installed)
+
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent
@@ -14,6 +14,12 @@ from gym_bandits.envs.adapter import check_options
 from gym_bandits.envs.vector import BanditVectorEnv
 from gym_bandits.envs.wrappers import REGRETS
 from gym_bandits.errors import InputError
+from gym_bandits.rl.sb3 import require_sb3
+
+require_sb3("gym_bandits.rl")
+
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 
 class AgentPolicy:
