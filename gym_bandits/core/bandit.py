@@ -64,8 +64,7 @@ class Bandit(Copyable):
         horizon: int | None = None,
         shuffle: bool = False,
     ) -> None:
-        self.reward_range = checks.interval("reward_range", reward_range)
-        self._least_reward, self._greatest_reward = checks.finite_range(*self.reward_range)
+        self._set_reward_range(reward_range)
         self.means = checks.array("means", means)
         checks.array("means", means, *self.reward_range)
         self.n_arms = checks.integer("The number of arms", len(self.means), 1, checks.MAX_ARMS)
@@ -90,6 +89,10 @@ class Bandit(Copyable):
         self._arm_regret = np.zeros(self.n_arms)  # the dynamic regret of always pulling each arm
         self._optimal_pulls = 0
         self._watched_means = np.zeros(0)  # as `start` or `advance` left them
+
+    def _set_reward_range(self, reward_range: tuple[float, float]) -> None:
+        self.reward_range = checks.interval("reward_range", reward_range)
+        self._least_reward, self._greatest_reward = checks.finite_range(*self.reward_range)
 
     # For authors.
 

@@ -65,8 +65,7 @@ def _check_attributes(bandit: Any) -> None:
     bandit.horizon = checks.integer("horizon", bandit.horizon, 1, checks.MAX_HORIZON)
     checks.one_of("rank_by", bandit.rank_by, ("regret", "dynamic_regret", "reward"))
     bandit.shuffle = checks.flag("shuffle", bandit.shuffle)
-    bandit.reward_range = checks.interval("reward_range", bandit.reward_range)
-    bandit._least_reward, bandit._greatest_reward = checks.finite_range(*bandit.reward_range)
+    bandit._set_reward_range(bandit.reward_range)
     checks.array("means", bandit.means, *bandit.reward_range)
     if not isinstance(bandit.rng, np.random.Generator) or field_type_of(bandit.rng) is None:
         bandit.rng = stream(0, OWN_GENERATOR)  # each episode reseeds it

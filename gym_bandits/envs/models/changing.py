@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
-from gym_bandits.core.bandit import Bandit
 from gym_bandits.envs.models.instances import instance_stream
-from gym_bandits.envs.models.stochastic import Instance, Stochastic
+from gym_bandits.envs.models.stochastic import Bernoulli, Instance
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.memory import constant
@@ -18,37 +17,8 @@ from gym_bandits.jit.memory import constant
 DEFAULT_PIECES = 5
 
 
-class Changing(Bandit):
-    """Arms that start as `Bernoulli`'s do. Not a `Stochastic`, whose arms are known to be fixed."""
-
-    def __init__(
-        self,
-        means: ArrayLike | None = None,
-        *,
-        n_arms: int | None = None,
-        instance_seed: int | None = None,
-        resample: bool = False,
-        horizon: int | None = None,
-        shuffle: bool = False,
-    ) -> None:
-        first = Stochastic(means, n_arms=n_arms, instance_seed=instance_seed, resample=resample)
-        super().__init__(first.means, horizon=horizon, shuffle=shuffle)
-        self.resample = first.resample
-
-    def start(self) -> None:
-        if self.resample:
-            self.draw_means()
-
-    def draw_means(self) -> None:
-        for arm in range(self.n_arms):
-            self.means[arm] = self.rng.random()
-
-    def reward(self, arm: int) -> float:
-        return float(self.rng.random() < self.means[arm])
-
-
 @compiled
-class Piecewise(Changing):
+class Piecewise(Bernoulli):
     """Bernoulli arms whose means jump at fixed rounds.
 
     `means` has a row for each piece, and `changes` the round, counted from 0, at which each later
@@ -66,7 +36,6 @@ class Piecewise(Changing):
     """
 
     rank_by = "dynamic_regret"
-    _draws_alike = True
 
     def __init__(
         self,
@@ -124,7 +93,7 @@ def _rising_rounds(changes: Sequence[int]) -> list[int]:
 
 
 @compiled
-class Drifting(Changing):
+class Drifting(Bernoulli):
     """Bernoulli arms whose means take independent random walks, reflected at 0 and 1.
 
     After each round every mean moves by N(0, `volatility`²). `means` are where the walks start.
@@ -135,7 +104,6 @@ class Drifting(Changing):
 
     rank_by = "dynamic_regret"
     _settles_itself = False
-    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, volatility: float = 0.01, **instance: Unpack[Instance]
@@ -152,7 +120,7 @@ class Drifting(Changing):
 
 
 @compiled
-class Rotting(Changing):
+class Rotting(Bernoulli):
     """Bernoulli arms that wear out: each pull multiplies that arm's mean by `decay`.
 
     After Levine, Crammer & Mannor (2017), Rotting bandits. An arm at rest keeps its mean.
@@ -168,7 +136,6 @@ class Rotting(Changing):
     """
 
     rank_by = "reward"
-    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, decay: float = 0.995, **instance: Unpack[Instance]

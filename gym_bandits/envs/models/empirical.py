@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.seeding import randint
-from gym_bandits.envs.models.instances import declare_range, range_of
+from gym_bandits.envs.models.instances import range_of
 from gym_bandits.envs.models.stochastic import Bernoulli, Stochastic
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.memory import constant
@@ -69,7 +69,7 @@ class Logged(Stochastic):
         low, high = rewards.min(), rewards.max()
         means = np.add.reduceat(rewards, starts[:-1]) / np.diff(starts)
         super().__init__(means.clip(low, high), horizon=horizon, shuffle=shuffle)
-        declare_range(self, *range_of(low, high, reward_range))
+        self._set_reward_range(range_of(low, high, reward_range))
         self.arm_names = names
         self.rewards, self.starts = constant(rewards), constant(starts)
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
-from gym_bandits.envs.models.instances import declare_range, instance_stream, range_of
+from gym_bandits.envs.models.instances import instance_stream, range_of
 from gym_bandits.envs.models.stochastic import Instance, Stochastic
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
@@ -59,7 +59,7 @@ class Uniform(Stochastic):
         super().__init__(means, **instance)
         self.widest = width is None
         self.reach = self.per_arm("width", 0 if width is None else width, 0) / 2
-        declare_range(self, 0 - self.reach.max(), 1 + self.reach.max())
+        self._set_reward_range((0 - self.reach.max(), 1 + self.reach.max()))
 
     def reward(self, arm: int) -> float:
         mean = self.means[arm]
@@ -165,7 +165,7 @@ class Categorical(Stochastic):
                 )
             n_arms = len(rows)
         super().__init__(n_arms=n_arms, resample=resample, horizon=horizon, shuffle=shuffle)
-        declare_range(self, *range_of(self.values.min(), self.values.max()))
+        self._set_reward_range(range_of(self.values.min(), self.values.max()))
         if rows is None:
             shape = self.n_arms, len(self.values)
             checks.integer("Arms × values", shape[0] * shape[1], 1, checks.MAX_TABLE_CELLS)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.seeding import INSTANCE, clean_seed, stream
 from gym_bandits.errors import InputError
 
@@ -26,9 +25,3 @@ def range_of(
             "cover. Widen it, or leave it out."
         )
     return least, most
-
-
-def declare_range(bandit: Bandit, low: float, high: float) -> None:
-    """Replace a `Stochastic`'s `support`, where the range depends on the arguments."""
-    bandit.reward_range = float(low), float(high)
-    bandit._least_reward, bandit._greatest_reward = checks.finite_range(low, high)

@@ -12,7 +12,7 @@ from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
 from gym_bandits.core.specs import check_keywords
 from gym_bandits.envs.models.instances import instance_stream, range_of
-from gym_bandits.envs.models.stochastic import DEFAULT_ARMS
+from gym_bandits.envs.models.stochastic import DEFAULT_ARMS, Bernoulli
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.memory import constant
@@ -108,7 +108,7 @@ def _best_totals(rewards: Floats) -> Floats:
 
 
 @compiled
-class Alternating(Bandit):
+class Alternating(Bernoulli):
     """Bernoulli arms whose means swing together, in phases that grow by a factor of 1.6.
 
     The best arm and the others have means (gap, 0) in even phases and (1, 1 − gap) in odd ones.
@@ -116,8 +116,6 @@ class Alternating(Bandit):
     Zimmert & Seldin (2021), Tsallis-INF: an optimal algorithm for stochastic and adversarial
     bandits.
     """
-
-    _draws_alike = True
 
     def __init__(
         self,
@@ -146,9 +144,6 @@ class Alternating(Bandit):
         best, others = (1.0, 1 - self.gap) if self.phase % 2 else (self.gap, 0.0)
         for arm in range(self.n_arms):
             self.means[arm] = best if arm == self.best else others
-
-    def reward(self, arm: int) -> float:
-        return float(self.rng.random() < self.means[arm])
 
     def advance(self, arm: int, reward: float) -> None:
         if self.t + 1 == self.phase_starts[self.phase + 1]:

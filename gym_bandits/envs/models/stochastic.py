@@ -61,8 +61,11 @@ class Stochastic(Bandit):
 
     def start(self) -> None:
         if self.resample:
-            for arm in range(self.n_arms):
-                self.means[arm] = self.random_mean()
+            self.draw_means()
+
+    def draw_means(self) -> None:
+        for arm in range(self.n_arms):
+            self.means[arm] = self.random_mean()
 
     def per_arm(self, name: str, value: ArrayLike, low: float, high: float = 1e100) -> Floats:
         """A parameter given as one number, or as one for each arm."""

@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.seeding import randint
-from gym_bandits.envs.models.changing import Changing
 from gym_bandits.envs.models.instances import instance_stream
 from gym_bandits.envs.models.stochastic import Bernoulli, Instance, Stochastic
 from gym_bandits.jit.compiling import compiled
 
 
 @compiled
-class Corrupted(Changing):
+class Corrupted(Bernoulli):
     """Bernoulli arms, and an adversary who may lie in `budget` rounds.
 
     It spends them at the start, where they mislead most: the best arm pays 0, and all others 1.
@@ -32,8 +31,6 @@ class Corrupted(Changing):
     >>> env.means.tolist(), env.step(0)[1], env.means.tolist()
     ([0.0, 1.0], 0.0, [0.9, 0.8])
     """
-
-    _draws_alike = True
 
     def __init__(
         self, means: ArrayLike | None = None, budget: int = 100, **instance: Unpack[Instance]
