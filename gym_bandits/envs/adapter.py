@@ -21,7 +21,8 @@ from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
 from gym_bandits.envs.models.distributions import Distributions, holds_distributions
 from gym_bandits.envs.registration import ENTRY_POINT
-from gym_bandits.envs.rendering import Frame, Scene, render
+from gym_bandits.envs.rendering import Frame, render
+from gym_bandits.envs.scene import Scene
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import Copies
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.envs.rendering import Scene
+from gym_bandits.envs.scene import Scene
 
 WIDTH, HEIGHT = 640, 400  # multiples of 16, as video encoders want
 LEFT, RIGHT = 64, 624

@@ -23,7 +23,8 @@ from gym_bandits.envs.adapter import (
     reset_needed,
 )
 from gym_bandits.envs.batch import Flags, batch_of
-from gym_bandits.envs.rendering import Frame, Scene, render
+from gym_bandits.envs.rendering import Frame, render
+from gym_bandits.envs.scene import Scene
 from gym_bandits.errors import InputError
 
 MAX_ENVS = 1_000_000
