@@ -12,6 +12,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
+from gym_bandits.envs import batch
 from gym_bandits.envs.adapter import (
     BanditEnv,
     Fixed,
@@ -121,7 +122,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             self._pulls_left[chosen] = self._horizon
             if self.render_mode:
                 self._tallies[:, chosen] = 0
-            self._batch.restart(chosen, self._seeds, self._episodes)
+            self._batch.call(batch.restart, chosen, self._seeds, self._episodes)
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
         actions = self._clean_actions(actions)
@@ -132,14 +133,14 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise reset_needed(self.horizon) if not self._pulls_left.all() else _pull_ended()
             self._begin(~playing)
-        self._batch.pull(playing, actions, rewards)
+        self._batch.call(batch.pull, playing, actions, rewards)
         self._pulls_left -= playing
         if self.render_mode:
             self._tallies[:, np.arange(self._num_envs), actions] += playing, rewards
 
         terminated, truncated = playing & self._terminates, self._pulls_left == 0
         if truncated.any():
-            self._batch.note_regrets(truncated, self._finals)
+            self._batch.call(batch.note_regrets, truncated, self._finals)
         self._ended, infos = terminated | truncated, {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             infos = self._final_infos(self._ended)
@@ -190,12 +191,12 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         """Each action's mean, and the arm behind it."""
         shape = self._num_envs, self.n_arms
         means, orders = np.empty(shape), np.empty(shape, np.int64)
-        self._batch.note_arms(means, orders)
+        self._batch.call(batch.note_arms, means, orders)
         return np.take_along_axis(means, orders, axis=1), orders
 
     def _regrets(self) -> Floats:
         regrets = np.empty((2, self._num_envs))
-        self._batch.note_regrets(np.ones(self._num_envs, np.bool_), regrets)
+        self._batch.call(batch.note_regrets, np.ones(self._num_envs, np.bool_), regrets)
         return regrets
 
     @Fixed

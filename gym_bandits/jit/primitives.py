@@ -44,8 +44,11 @@ def rarely(condition: Any) -> bool:
 
 
 def at_offset(obj: Packed, words: int) -> Packed:
-    """The copy of a packed object that lies so many words further on. Python has only the one."""
-    return obj
+    """The copy of a packed object that lies so many words further on.
+
+    In Python there is either a list of the copies, or only the one.
+    """
+    return obj[words] if type(obj) is list else obj
 
 
 def copy_state(target: Any, source: Any) -> None:
