@@ -6,8 +6,6 @@ import io
 import itertools
 import pickle
 import random
-import sys
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,6 +22,7 @@ from gym_bandits.checker.candidate import (
 from gym_bandits.core.agent import RANGES, Agent
 from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.jit.block import attributes_of
+from gym_bandits.rl.randomness import global_generators
 
 LOOKS = ("repr", "counts", "means", "indices", "probabilities")
 LONG_RUN = 100_000
@@ -58,39 +57,20 @@ def reward_families(candidate: Candidate) -> str:
     return ", ".join(taken)
 
 
-def _global_generators() -> dict[str, tuple[Any, Any]]:
-    found: dict[str, tuple[Any, Any]] = {
-        "random": (random.getstate, random.setstate),
-        "np.random": (np.random.get_state, np.random.set_state),
-    }
-    if torch := sys.modules.get("torch"):
-        found["torch"] = (
-            lambda: torch.get_rng_state().tolist(),
-            lambda state: torch.set_rng_state(torch.ByteTensor(state)),
-        )
-    return found
-
-
-@contextlib.contextmanager
-def global_state_kept() -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        for get, put in _global_generators().values():
-            stack.callback(put, get())
-        yield
-
-
 def global_random_state(candidate: Candidate) -> str:
-    generators = _global_generators()
+    def states() -> dict[str, bytes]:
+        found = {name: generator.get() for name, generator in global_generators().items()}
+        return {k: pickle.dumps(v.tolist() if k == "torch" else v) for k, v in found.items()}
+
     # Two seeds: an agent that seeds a global generator may leave it as its last run did.
     for seed in (1, 2):
-        before = {name: pickle.dumps(get()) for name, (get, _) in generators.items()}
+        before = states()
         candidate.pulls(candidate.vary(seed=seed))
-        for name, (get, _) in generators.items():
-            if pickle.dumps(get()) != before[name]:
-                raise Fault(
-                    f"It seeds or draws from the global generator of {name}, so its pulls depend "
-                    f"on other code, or other code on it. {OWN_GENERATOR}"
-                )
+        for name in (name for name, state in states().items() if before.get(name, state) != state):
+            raise Fault(
+                f"It seeds or draws from the global generator of {name}, so its pulls depend "
+                f"on other code, or other code on it. {OWN_GENERATOR}"
+            )
     return "untouched"
 
 

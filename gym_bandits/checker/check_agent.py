@@ -17,6 +17,7 @@ from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.layout import is_marked
 from gym_bandits.rl.frozen import Frozen
 from gym_bandits.rl.learner import Learner
+from gym_bandits.rl.randomness import PrivateRandomness
 
 
 class CheckError(AssertionError):
@@ -50,7 +51,7 @@ def check_agent(agent: Any) -> dict[str, str]:
     passed: dict[str, str] = {}
     findings: dict[str, str] = {}
     # A correct agent may divide by a count of 0, so the caller's warning filters must not judge.
-    with warnings.catch_warnings(action="ignore"), behaviour.global_state_kept():
+    with warnings.catch_warnings(action="ignore"), PrivateRandomness(0, uses_torch=False):
         try:
             candidate = Candidate(recipe)
         except Fault as fault:

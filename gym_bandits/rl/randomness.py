@@ -2,31 +2,30 @@
 
 import importlib.util
 import random
+import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 
-class _Global(NamedTuple):
+class GlobalGenerator(NamedTuple):
     seed: Callable[[int], Any]
     get: Callable[[], Any]
     put: Callable[[Any], Any]
 
 
-@cache
-def _globals() -> list[_Global]:
-    found = [
-        _Global(random.seed, random.getstate, random.setstate),
-        _Global(np.random.seed, partial(np.random.get_state, legacy=False), np.random.set_state),
-    ]
-    # Imported now, because a learner that imported it later would find it unseeded.
-    if importlib.util.find_spec("torch"):
-        import torch
-
+def global_generators() -> dict[str, GlobalGenerator]:
+    """Those of Python, NumPy and, if it has been imported, Torch."""
+    numpy_state = partial(np.random.get_state, legacy=False)
+    found = {
+        "random": GlobalGenerator(random.seed, random.getstate, random.setstate),
+        "np.random": GlobalGenerator(np.random.seed, numpy_state, np.random.set_state),
+    }
+    if torch := sys.modules.get("torch"):
         cpu = torch.default_generator
-        found.append(_Global(cpu.manual_seed, cpu.get_state, cpu.set_state))
+        found["torch"] = GlobalGenerator(cpu.manual_seed, cpu.get_state, cpu.set_state)
     return found
 
 
@@ -36,15 +35,19 @@ class PrivateRandomness:
     Each block carries on where the last one stopped, and the code outside notices nothing.
     """
 
-    def __init__(self, seed: int) -> None:
-        self._resting = [generator.get() for generator in _globals()]
+    def __init__(self, seed: int, uses_torch: bool = True) -> None:
+        # Imported now, because a learner that imported it later would find it unseeded.
+        if uses_torch and importlib.util.find_spec("torch"):
+            importlib.import_module("torch")
+        self._generators = list(global_generators().values())
+        self._others = [generator.get() for generator in self._generators]
         with self:
-            for generator in _globals():
+            for generator in self._generators:
                 generator.seed(seed % 2**32)
 
     def swap(self) -> None:
-        for place, generator in enumerate(_globals()):
-            state, self._resting[place] = self._resting[place], generator.get()
+        for place, generator in enumerate(self._generators):
+            state, self._others[place] = self._others[place], generator.get()
             generator.put(state)
 
     def __enter__(self) -> None:
