@@ -1,4 +1,4 @@
-"""Checks that suit any agent. Each raises a `Fault`, or returns what it found to be true."""
+"""Checks that suit any agent. Each raises a `CheckFailure`, or returns what it found to be true."""
 
 import contextlib
 import functools
@@ -13,8 +13,8 @@ import numpy as np
 from gym_bandits.checker.candidate import (
     PATTERNS,
     Candidate,
-    Fault,
-    Trial,
+    CheckFailure,
+    Scenario,
     first_divergence,
     play,
     raised,
@@ -24,24 +24,24 @@ from gym_bandits.core.plain import OBSERVATION
 from gym_bandits.jit.block import attributes_of
 from gym_bandits.rl.randomness import global_generators
 
-LOOKS = ("repr", "counts", "means", "indices", "probabilities")
+INSPECTED = ("repr", "counts", "means", "indices", "probabilities")
 LONG_RUN = 100_000
 BIAS_RUNS, BIAS_ERRORS, BIAS_SHARE = 100, 6, 0.1
 OWN_GENERATOR = "Draw only from self.rng = np.random.default_rng(seed), or an Agent's own self.rng."
 
 
-def short_trials(candidate: Candidate) -> list[Trial]:
+def short_scenarios(candidate: Candidate) -> list[Scenario]:
     """Every pattern of rewards; then, last, enough arms and rounds to reach the lazy search."""
-    trials = [candidate.vary(pattern=pattern) for pattern in PATTERNS]
-    trials += [candidate.vary(n_arms=n, horizon=300, seed=n) for n in (2, 5, 20)]
-    return list(filter(candidate.takes, trials))
+    scenarios = [candidate.vary(pattern=pattern) for pattern in PATTERNS]
+    scenarios += [candidate.vary(n_arms=n, horizon=300, seed=n) for n in (2, 5, 20)]
+    return list(filter(candidate.takes, scenarios))
 
 
 def valid_arms(candidate: Candidate) -> str:
-    trials = short_trials(candidate)
-    for trial in trials:
-        candidate.pulls(trial)
-    return f"in {len(trials)} runs, with up to {max(trial.n_arms for trial in trials)} arms"
+    scenarios = short_scenarios(candidate)
+    for scenario in scenarios:
+        candidate.pulls(scenario)
+    return f"in {len(scenarios)} runs, with up to {max(scenario.n_arms for scenario in scenarios)} arms"
 
 
 def reward_families(candidate: Candidate) -> str:
@@ -51,9 +51,9 @@ def reward_families(candidate: Candidate) -> str:
     for family in taken:
         try:
             candidate.pulls(candidate.vary(family=family))
-        except Fault as fault:
+        except CheckFailure as fault:
             remedy = f"If it is not meant for them, leave {family!r} out of the class's `families`."
-            raise Fault(f"{fault} {remedy}") from fault
+            raise CheckFailure(f"{fault} {remedy}") from fault
     return ", ".join(taken)
 
 
@@ -67,7 +67,7 @@ def global_random_state(candidate: Candidate) -> str:
         before = states()
         candidate.pulls(candidate.vary(seed=seed))
         for name in (name for name, state in states().items() if before.get(name, state) != state):
-            raise Fault(
+            raise CheckFailure(
                 f"It seeds or draws from the global generator of {name}, so its pulls depend "
                 f"on other code, or other code on it. {OWN_GENERATOR}"
             )
@@ -92,14 +92,14 @@ def _class_state(agent: object) -> dict[str, bytes]:
 
 def separate_instances(candidate: Candidate) -> str:
     """Only sharing that changes the pulls is a fault: a class may well cache a table."""
-    trial, other = candidate.usual, candidate.vary(pattern="arms that swap half-way", seed=1)
+    scenario, other = candidate.usual, candidate.vary(pattern="arms that swap half-way", seed=1)
     before = _class_state(candidate.sample)
-    alone, again = candidate.pulls(trial), candidate.pulls(trial)
-    runs = play(candidate.build(trial), trial), play(candidate.build(other), other)
+    alone, again = candidate.pulls(scenario), candidate.pulls(scenario)
+    runs = play(candidate.build(scenario), scenario), play(candidate.build(other), other)
     beside = [arm for arm, _ in zip(*runs, strict=False)]
     changed = [k for k, v in _class_state(candidate.sample).items() if before.get(k) != v]
     if changed if first_divergence(alone, again) else first_divergence(alone, beside):
-        raise Fault(
+        raise CheckFailure(
             f"One instance changes another's pulls, through {' or '.join(changed) or 'a global'}. "
             "Create everything that changes inside __init__, and store it on self."
         )
@@ -108,19 +108,19 @@ def separate_instances(candidate: Candidate) -> str:
 
 def seeding(candidate: Candidate) -> str:
     for seed in (0, 2**32 - 1):  # 0 catches `if seed:`
-        trial = candidate.vary(seed=seed)
-        if t := first_divergence(candidate.pulls(trial), candidate.pulls(trial)):
-            raise Fault(
-                f"Two runs with seed={seed} and the same rewards parted in round {t}. "
+        scenario = candidate.vary(seed=seed)
+        if t := first_divergence(candidate.pulls(scenario), candidate.pulls(scenario)):
+            raise CheckFailure(
+                f"Two runs with seed={seed} and the same rewards diverged in round {t}. "
                 f"{OWN_GENERATOR} Pass seed= on to super().__init__, and keep no state in globals."
             )
     one, other = (_attributes(candidate.build(candidate.vary(seed=seed))) for seed in (1, 2))
     kinds = np.random.Generator | np.random.RandomState | random.Random
     names = [name for name, value in one.items() if isinstance(value, kinds)]
     if names and all(pickle.dumps(one[name]) == pickle.dumps(other.get(name)) for name in names):
-        raise Fault(
-            f"self.{names[0]} is the same for every seed, so all runs would share one stream of "
-            "luck. Build it from the seed= that __init__ is given."
+        raise CheckFailure(
+            f"self.{names[0]} is the same for every seed, so all runs would share one random "
+            "stream. Build it from the seed= that __init__ is given."
         )
     return "a seed fixes the run"
 
@@ -133,14 +133,14 @@ def position_bias(candidate: Candidate) -> str:
     """
     n_arms, openings = candidate.usual.n_arms, set()
     for pattern in ("rewards that are all 0", "fair coins"):
-        trials = [candidate.vary(pattern=pattern, seed=seed) for seed in range(BIAS_RUNS)]
-        runs = [candidate.pulls(trial) for trial in trials]
+        scenarios = [candidate.vary(pattern=pattern, seed=seed) for seed in range(BIAS_RUNS)]
+        runs = [candidate.pulls(scenario) for scenario in scenarios]
         openings |= {run[0] for run in runs}
         shares = np.array([np.bincount(run, minlength=n_arms) / len(run) for run in runs])
         mean, stderr = shares.mean(axis=0), shares.std(axis=0, ddof=1) / np.sqrt(BIAS_RUNS)
         if np.any(abs(mean - 1 / n_arms) > np.maximum(BIAS_SHARE, BIAS_ERRORS * stderr)):
-            raise Fault(
-                f"With {trials[0]}, no arm is better than another, yet they got "
+            raise CheckFailure(
+                f"With {scenarios[0]}, no arm is better than another, yet they got "
                 f"{', '.join(f'{share:.0%}' for share in mean)} of the pulls. Its regret would "
                 "depend on the order in which arms are listed. Let every arm be drawn, and break "
                 "ties at random: np.argmax takes the first, so use gym_bandits.random_argmax(x, "
@@ -169,44 +169,44 @@ def _repickled(agent: object) -> Any:
 
 
 def pickling(candidate: Candidate) -> str:
-    trial = candidate.usual
-    whole = candidate.pulls(trial)
+    scenario = candidate.usual
+    whole = candidate.pulls(scenario)
     for cut in (1, len(whole) // 2):
-        agent = candidate.build(trial)
-        done = len(list(itertools.islice(play(agent, trial), cut)))
+        agent = candidate.build(scenario)
+        done = len(list(itertools.islice(play(agent, scenario), cut)))
         try:
-            twin = _repickled(agent)
+            clone = _repickled(agent)
         except Exception as error:
-            raise Fault(
+            raise CheckFailure(
                 f"It cannot be pickled ({error}). Keep lambdas, local functions, generators and "
                 "open files off self, or write __getstate__ and __setstate__."
             ) from error
-        for which, player in (("the copy", twin), ("the original", agent)):
-            if t := first_divergence(whole[done:], list(play(player, trial, done))):
-                raise Fault(
+        for which, player in (("the copy", clone), ("the original", agent)):
+            if t := first_divergence(whole[done:], list(play(player, scenario, done))):
+                raise CheckFailure(
                     f"Once it was pickled after round {done}, {which} pulled another arm in round "
                     f"{done + t}. Save all of its state, the generator's included, and change none."
                 )
     return "a copy made mid-run carries on alike"
 
 
-def _look(agent: object, names: tuple[str, ...]) -> None:
+def _inspect(agent: object, names: tuple[str, ...]) -> None:
     for name in names:
         _ = repr(agent) if name == "repr" else getattr(agent, name, None)
 
 
 def inspection_is_pure(candidate: Candidate) -> str:
-    trial = next(filter(candidate.takes, [candidate.vary(horizon=60), candidate.usual]))
-    unwatched = candidate.pulls(trial)
+    scenario = next(filter(candidate.takes, [candidate.vary(horizon=60), candidate.usual]))
+    unwatched = candidate.pulls(scenario)
 
     def disturbs(*names: str) -> int:
-        agent = candidate.build(trial)
-        look = functools.partial(_look, agent, names)
-        return first_divergence(unwatched, list(play(agent, trial, between=look)))
+        agent = candidate.build(scenario)
+        look = functools.partial(_inspect, agent, names)
+        return first_divergence(unwatched, list(play(agent, scenario, between=look)))
 
-    if t := disturbs(*LOOKS):
-        raise Fault(
-            f"Reading its {' or '.join(filter(disturbs, LOOKS)) or 'attributes'} changed the pull "
+    if t := disturbs(*INSPECTED):
+        raise CheckFailure(
+            f"Reading its {' or '.join(filter(disturbs, INSPECTED)) or 'attributes'} changed the pull "
             f"of round {t}. Compute what is shown without drawing from its generator or storing "
             "anything that act() uses."
         )
@@ -215,19 +215,19 @@ def inspection_is_pure(candidate: Candidate) -> str:
 
 def probabilities(candidate: Candidate) -> str:
     """Each arm's pulls must match the sum of the probabilities that it was said to have."""
-    trial = candidate.usual
-    agent, rewards = candidate.build(trial), trial.rewards()
-    expected, variance, pulls = np.zeros((3, trial.n_arms))
-    for t in range(trial.horizon):
+    scenario = candidate.usual
+    agent, rewards = candidate.build(scenario), scenario.rewards()
+    expected, variance, pulls = np.zeros((3, scenario.n_arms))
+    for t in range(scenario.horizon):
         try:
             arm = agent.act(OBSERVATION.copy())  # first, since an agent may work them out there
-            chances = np.array([agent.probability(each) for each in range(trial.n_arms)], float)
+            chances = np.array([agent.probability(each) for each in range(scenario.n_arms)], float)
         except AttributeError:
             return "it gives none"
         except Exception as error:
-            raise Fault(f"With {trial}, its probability() {raised(error)}") from error
+            raise CheckFailure(f"With {scenario}, its probability() {raised(error)}") from error
         if not (chances.min() >= 0 and chances[arm] > 0 and abs(chances.sum() - 1) < 1e-6):
-            raise Fault(
+            raise CheckFailure(
                 f"In round {t + 1} it pulled arm {arm}, and its probabilities were {chances}. "
                 "They must sum to 1, and be above 0 for an arm that it pulls."
             )
@@ -235,7 +235,7 @@ def probabilities(candidate: Candidate) -> str:
         pulls[arm] += 1
         agent.observe(arm, rewards.item(t, arm))
     if np.any(abs(pulls - expected) > BIAS_ERRORS * np.sqrt(abs(variance)) + 2):
-        raise Fault(
+        raise CheckFailure(
             f"Its arms had {pulls} pulls, where its probabilities add up to {expected.round(1)}. "
             "Make probability(arm) follow the rule that it chooses by."
         )
@@ -255,17 +255,17 @@ def _numbers(agent: object) -> dict[str, Any]:
     return sizes
 
 
-def _endure(agent: object, trial: Trial) -> int:
+def _play_long_run(agent: object, scenario: Scenario) -> int:
     """NaN and infinity may be placeholders, so only a number that grew into them is a fault."""
     huge: set[str] = set()
     t = 0
-    for t, _ in enumerate(play(agent, trial), 1):
+    for t, _ in enumerate(play(agent, scenario), 1):
         if t % 500 == 0 or t & (t - 1) == 0:
             sizes = _numbers(agent)
             for name in sorted(huge & sizes.keys()):
                 if not np.isfinite(sizes[name]):
-                    raise Fault(
-                        f"With {trial}, self.{name} had overflowed by round {t:,}. Keep "
+                    raise CheckFailure(
+                        f"With {scenario}, self.{name} had overflowed by round {t:,}. Keep "
                         "logarithms and subtract the largest before calling exp, or renormalise."
                     )
             huge = {name for name, size in sizes.items() if 1e100 < size < np.inf}
@@ -280,5 +280,5 @@ def long_runs(candidate: Candidate) -> str:
         "arms that swap half-way": max(longest // 5, candidate.usual.horizon),
         "rewards that are all 0": max(longest // 5, candidate.usual.horizon),
     }
-    trials = [candidate.vary(pattern=pattern, horizon=h) for pattern, h in lengths.items()]
-    return f"up to {max(_endure(candidate.build(trial), trial) for trial in trials):,} pulls"
+    scenarios = [candidate.vary(pattern=pattern, horizon=h) for pattern, h in lengths.items()]
+    return f"up to {max(_play_long_run(candidate.build(scenario), scenario) for scenario in scenarios):,} pulls"

@@ -33,12 +33,12 @@ PATTERNS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class Fault(Exception):
+class CheckFailure(Exception):
     """What is wrong with the agent, and what to change."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scenario:
     """One run. The seed fixes both the agent and the rewards."""
 
     n_arms: int
@@ -62,51 +62,53 @@ class Trial:
 
 
 class Candidate:
-    """`usual` is the trial that most checks vary. It has arms and rewards that the agent takes."""
+    """`usual` is the scenario that most checks vary. It has arms and rewards that the agent takes."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.as_python = True  # until the compiled form is known to be safe to run
-        trials = [Trial(n, 150, family=family) for family in RANGES for n in (3, 2)]
-        self.usual = next((trial for trial in trials if self.takes(trial)), trials[0])
+        scenarios = [Scenario(n, 150, family=family) for family in RANGES for n in (3, 2)]
+        self.usual = next(
+            (scenario for scenario in scenarios if self.takes(scenario)), scenarios[0]
+        )
         self.sample = self.construct(self.usual)
 
-    def vary(self, **changes: Any) -> Trial:
+    def vary(self, **changes: Any) -> Scenario:
         return replace(self.usual, **changes)
 
-    def takes(self, trial: Trial) -> bool:
+    def takes(self, scenario: Scenario) -> bool:
         """A ValueError from `__init__` is how an agent states its limits."""
         try:
-            agent = self.construct(trial)
-        except Fault as fault:
+            agent = self.construct(scenario)
+        except CheckFailure as fault:
             if isinstance(fault.__cause__, ValueError):
                 return False
             raise
-        return agent.family == trial.family if isinstance(agent, Agent) else True
+        return agent.family == scenario.family if isinstance(agent, Agent) else True
 
-    def construct(self, trial: Trial) -> Any:
-        means = np.full(trial.n_arms, 0.5)
-        bandit = Bandit(means, reward_range=RANGES[trial.family], horizon=trial.horizon)
-        bandit.family = None if trial.family in ("bernoulli", "unbounded") else trial.family
-        bandit.noise_scale = 1.0 if trial.family == "gaussian" else None
+    def construct(self, scenario: Scenario) -> Any:
+        means = np.full(scenario.n_arms, 0.5)
+        bandit = Bandit(means, reward_range=RANGES[scenario.family], horizon=scenario.horizon)
+        bandit.family = None if scenario.family in ("bernoulli", "unbounded") else scenario.family
+        bandit.noise_scale = 1.0 if scenario.family == "gaussian" else None
         try:
-            agent = self.recipe.build(bandit, trial.seed)
-            if not hasattr(self, "sample") and trial.seed == 0:
+            agent = self.recipe.build(bandit, scenario.seed)
+            if not hasattr(self, "sample") and scenario.seed == 0:
                 check_separate(self.recipe, bandit, agent)
             return agent
         except Exception as error:
-            raise Fault(f"Building it for {trial.n_arms} arms {raised(error)}") from error
+            raise CheckFailure(f"Building it for {scenario.n_arms} arms {raised(error)}") from error
 
-    def build(self, trial: Trial, as_python: bool | None = None) -> Any:
+    def build(self, scenario: Scenario, as_python: bool | None = None) -> Any:
         """Never a copy, or a fault of copying could hide in both runs that are compared."""
-        agent = self.construct(trial)
+        agent = self.construct(scenario)
         if not can_compile(agent):
             return agent
         as_python = self.as_python if as_python is None else as_python
         return use_python(agent) if as_python else use_compiled(agent)
 
-    def pulls(self, trial: Trial) -> list[int]:
-        return list(play(self.build(trial), trial))
+    def pulls(self, scenario: Scenario) -> list[int]:
+        return list(play(self.build(scenario), scenario))
 
 
 def can_compile(agent: object) -> bool:
@@ -114,32 +116,32 @@ def can_compile(agent: object) -> bool:
 
 
 def play(
-    agent: Any, trial: Trial, start: int = 0, between: Callable[[], object] = lambda: None
+    agent: Any, scenario: Scenario, start: int = 0, between: Callable[[], object] = lambda: None
 ) -> Iterator[int]:
     """Each round's arm, once it is observed. `between` is called before `act` and `observe`."""
-    rewards, obs, deadline = trial.rewards(), OBSERVATION.copy(), working_time() + RUN_SECONDS
-    for t in range(start, trial.horizon):
+    rewards, obs, deadline = scenario.rewards(), OBSERVATION.copy(), working_time() + RUN_SECONDS
+    for t in range(start, scenario.horizon):
         try:
             between()
-            arm = _valid(agent.act(obs), trial, t)
+            arm = _valid(agent.act(obs), scenario, t)
             between()
             agent.observe(arm, rewards.item(t, arm))
-        except Fault:
+        except CheckFailure:
             raise
         except Exception as error:
-            raise Fault(f"With {trial}, round {t + 1:,} {raised(error)}") from error
+            raise CheckFailure(f"With {scenario}, round {t + 1:,} {raised(error)}") from error
         yield arm
         if t % 16 == 15 and working_time() > deadline:
             return
 
 
-def _valid(arm: Any, trial: Trial, t: int) -> int:
+def _valid(arm: Any, scenario: Scenario, t: int) -> int:
     try:
-        return checks.arm(arm, trial.n_arms)
+        return checks.arm(arm, scenario.n_arms)
     except InputError:
-        raise Fault(
-            f"With {trial}, act() returned {checks.brief(arm)} in round {t + 1:,}. "
-            f"Return an integer from 0 to n_arms - 1, here {trial.n_arms - 1}."
+        raise CheckFailure(
+            f"With {scenario}, act() returned {checks.brief(arm)} in round {t + 1:,}. "
+            f"Return an integer from 0 to n_arms - 1, here {scenario.n_arms - 1}."
         ) from None
 
 

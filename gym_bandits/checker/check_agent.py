@@ -8,7 +8,7 @@ from typing import Any
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.checker import behaviour, compiled_checks
-from gym_bandits.checker.candidate import Candidate, Fault, can_compile
+from gym_bandits.checker.candidate import Candidate, CheckFailure, can_compile
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError
@@ -54,7 +54,7 @@ def check_agent(agent: Any) -> dict[str, str]:
     with warnings.catch_warnings(action="ignore"), PrivateRandomness(0, uses_torch=False):
         try:
             candidate = Candidate(recipe)
-        except Fault as fault:
+        except CheckFailure as fault:
             if recipe.arguments and isinstance(fault.__cause__, InputError):
                 raise fault.__cause__ from None  # the spec is at fault, not the agent
             raise CheckError(recipe.label, {"construction": str(fault)}) from fault.__cause__
@@ -66,7 +66,7 @@ def check_agent(agent: Any) -> dict[str, str]:
         def passes(name: str, check: Callable[[Candidate], str]) -> bool:
             try:
                 passed[name] = check(candidate)
-            except Fault as fault:
+            except CheckFailure as fault:
                 findings[name] = str(fault)
             return name in passed
 
@@ -77,7 +77,7 @@ def check_agent(agent: Any) -> dict[str, str]:
 
 
 def _runs_as_python(reason: str, candidate: Candidate) -> str:
-    raise Fault(f"It is marked @compiled, but runs as Python: {reason}.")
+    raise CheckFailure(f"It is marked @compiled, but runs as Python: {reason}.")
 
 
 def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]], bool]) -> None:

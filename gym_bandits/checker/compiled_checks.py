@@ -4,8 +4,8 @@ import numpy as np
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.index_promise import ROUNDING, breach_of
-from gym_bandits.checker.behaviour import short_trials
-from gym_bandits.checker.candidate import Candidate, Fault, Trial, first_divergence, play
+from gym_bandits.checker.behaviour import short_scenarios
+from gym_bandits.checker.candidate import Candidate, CheckFailure, Scenario, first_divergence, play
 from gym_bandits.core.prepare_agent import trial_failure
 from gym_bandits.core.restarting import seed_dependence
 from gym_bandits.errors import InputError
@@ -13,14 +13,14 @@ from gym_bandits.jit.inspection import is_ours
 from gym_bandits.sim.leaps import leap_obstacle
 
 
-def _check_lazy_choices(agent: IndexAgent, trial: Trial) -> None:
+def _check_lazy_choices(agent: IndexAgent, scenario: Scenario) -> None:
     lazy_choice = agent._top_index_arm
 
     def checked_choice() -> int:
         arm, indices = lazy_choice(), IndexAgent.indices.fget(agent)  # type: ignore[attr-defined]
         if not np.isclose(indices[arm], indices.max(), rtol=ROUNDING, atol=ROUNDING):
-            raise Fault(
-                f"With {trial}, the lazy search chose an index of {indices[arm]:.6g} in round "
+            raise CheckFailure(
+                f"With {scenario}, the lazy search chose an index of {indices[arm]:.6g} in round "
                 f"{agent.t + 1}, when the largest was {indices.max():.6g}. Remove 't' from "
                 "grows_with: it promises an index that never falls as t grows, and reads nothing "
                 "that changes but log_t and the arm's count, mean and variance, nor its number."
@@ -28,23 +28,23 @@ def _check_lazy_choices(agent: IndexAgent, trial: Trial) -> None:
         return arm
 
     vars(agent)["_top_index_arm"] = checked_choice
-    list(play(agent, trial))
+    list(play(agent, scenario))
 
 
 def index_promise(candidate: Candidate) -> str:
     sample = candidate.sample
     if breach := None if is_ours(type(sample)) else breach_of(sample):
         if breach.is_proved:
-            raise Fault(breach.reason)
+            raise CheckFailure(breach.reason)
         return f"it cannot be shown, so it is ignored. {' '.join(breach.reason.split())}"
-    for trial in short_trials(candidate)[-3:] if sample._is_lazy else ():
-        _check_lazy_choices(candidate.build(trial), trial)
+    for scenario in short_scenarios(candidate)[-3:] if sample._is_lazy else ():
+        _check_lazy_choices(candidate.build(scenario), scenario)
     return ", ".join(sample.grows_with)
 
 
 def leaping(candidate: Candidate) -> str:
     if reason := leap_obstacle(candidate.construct(candidate.usual)):
-        raise Fault(f"It cannot leap: {reason} Mend that, or remove `leaps`.")
+        raise CheckFailure(f"It cannot leap: {reason} Mend that, or remove `leaps`.")
     return "the rounds that it promises are those that it plays"
 
 
@@ -53,7 +53,7 @@ def restarting(candidate: Candidate) -> str:
         return candidate.construct(candidate.vary(seed=seed))
 
     if reason := seed_dependence(build(0), build):
-        raise Fault(f"A benchmark must drive it from Python, far more slowly: {reason}.")
+        raise CheckFailure(f"A benchmark must drive it from Python, far more slowly: {reason}.")
     return "it does not depend on the seed"
 
 
@@ -62,23 +62,25 @@ def compiling(candidate: Candidate) -> str:
         agent = candidate.build(candidate.usual, as_python=False)
         _ = agent._bound_act, agent._bound_observe
     except InputError as error:
-        raise Fault(str(error)) from error
+        raise CheckFailure(str(error)) from error
     return "its indexing stays in range, and it compiles"
 
 
 def agreement(candidate: Candidate) -> str:
     """One run may part over a tie that rounding broke. A real difference shows in more."""
     if reason := trial_failure(candidate.construct(candidate.usual)):
-        raise Fault(f"It runs as Python: {reason.strip()}")
-    trials, parted = short_trials(candidate), []
-    for trial in trials:
-        expected, seen = (list(play(candidate.build(trial, way), trial)) for way in (True, False))
+        raise CheckFailure(f"It runs as Python: {reason.strip()}")
+    scenarios, parted = short_scenarios(candidate), []
+    for scenario in scenarios:
+        expected, seen = (
+            list(play(candidate.build(scenario, way), scenario)) for way in (True, False)
+        )
         if t := first_divergence(expected, seen):
-            parted.append(f"round {t} with {trial}")
+            parted.append(f"round {t} with {scenario}")
     if len(parted) > 1:
-        raise Fault(
-            f"Compiled and as Python, it pulls different arms in {len(parted)} of {len(trials)} "
+        raise CheckFailure(
+            f"Compiled and as Python, it pulls different arms in {len(parted)} of {len(scenarios)} "
             f"runs, as in {parted[0]}. Sorting or summing may settle near-ties otherwise."
         )
     candidate.as_python = False
-    return f"the same pulls as in Python in {len(trials) - len(parted)} of {len(trials)} runs"
+    return f"the same pulls as in Python in {len(scenarios) - len(parted)} of {len(scenarios)} runs"

@@ -14,7 +14,7 @@ from gym_bandits.jit.inspection import is_ours
 OBSERVATION = np.ones(1, np.float32)
 
 
-class Plain:
+class PlainAgent:
     _compiled = False  # so whatever holds one runs as Python
 
     def __init__(self, agent: Any, n_arms: int) -> None:

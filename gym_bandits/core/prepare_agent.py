@@ -168,10 +168,10 @@ def _check_counted_once(agent: Any) -> None:
     if use:
         name = None
         with contextlib.suppress(Exception), quietly():  # its real run will report any fault
-            twin = interpreted(agent)
-            t, count = twin.t, twin.counts[0]
-            twin._take_reward(0, float(np.clip(1, *twin.reward_range)), 0.5)
-            name = "counts" if twin.counts[0] == count + 2 else "t" if twin.t == t + 2 else None
+            clone = interpreted(agent)
+            t, count = clone.t, clone.counts[0]
+            clone._take_reward(0, float(np.clip(1, *clone.reward_range)), 0.5)
+            name = "counts" if clone.counts[0] == count + 2 else "t" if clone.t == t + 2 else None
         if name:
             place = next(use.place for use in uses if use.name == name)
             raise InputError(

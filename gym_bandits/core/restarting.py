@@ -7,7 +7,7 @@ from typing import Any
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.ownership import assignment_of
-from gym_bandits.core.plain import Plain
+from gym_bandits.core.plain import PlainAgent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.errors import InputError
@@ -72,7 +72,7 @@ def restarts_compiled(recipe: Recipe, bandit: Bandit, agent: Any) -> bool:
     return reason is None
 
 
-class Rebuilt(Plain):
+class RebuiltAgent(PlainAgent):
     """Any other agent: it restarts by being built again."""
 
     def __init__(self, recipe: Recipe, bandit: Bandit) -> None:

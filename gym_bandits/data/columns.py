@@ -23,7 +23,7 @@ Column = str | int  # a name, or a position counted from 0
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """`rows` has the column ROW, and the user's columns under their positions: "0", "1", ..."""
 
     title: str
@@ -39,7 +39,7 @@ class Table:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for j, name in enumerate(self.names):
-            places.setdefault(table_shape.fold(name), []).append(j)
+            places.setdefault(table_shape.comparable(name), []).append(j)
         return places
 
     def find(self, wanted: Column) -> int:
@@ -51,7 +51,7 @@ class Table:
                 f"{self.title} has no header with the column {brief(wanted)}. "
                 "Add a header row, or choose columns by position, from 0."
             )
-        alike = self._places.get(table_shape.fold(wanted), [])
+        alike = self._places.get(table_shape.comparable(wanted), [])
         found = [j for j in alike if self.names[j] == wanted] or alike
         if not found:
             raise InputError(f"{self.title}: {checks.unknown('column', wanted, self.names)}")
@@ -78,7 +78,7 @@ class Table:
         shown = brief(cell) if cell else "an empty or missing cell"
         return InputError(f"{self.title}, row {row}, {self.label(column)}: {shown} {problem}")
 
-    def where(self, conditions: Mapping[Column, object] | None) -> "Table":
+    def where(self, conditions: Mapping[Column, object] | None) -> "DataTable":
         """The rows in which each given column holds the given value."""
         if conditions is not None and not isinstance(conditions, Mapping):
             raise InputError(f"where must be {{column: value}}, not {brief(conditions)}.")

@@ -11,7 +11,7 @@ import polars as pl
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats, Ints, brief
 from gym_bandits.data import cells, reader, table_shape
-from gym_bandits.data.columns import Column, Table
+from gym_bandits.data.columns import Column, DataTable
 from gym_bandits.errors import InputError
 
 Names = tuple[str, ...]
@@ -44,7 +44,7 @@ def reward_table(
         rewards = checks.array("rewards", source, ndim=2)
         reader.check_size("rewards", *rewards.shape)
         if wanted:
-            header = Table("rewards", pl.LazyFrame(), ("",) * rewards.shape[1])
+            header = DataTable("rewards", pl.LazyFrame(), ("",) * rewards.shape[1])
             rewards = rewards.take(_distinct(header, wanted), axis=1)
         return rewards, None
     table = reader.read(source, wanted)
@@ -110,7 +110,7 @@ def _listed(columns: Any) -> list[Column]:
     return wanted
 
 
-def _distinct(table: Table, wanted: list[Column]) -> list[int]:
+def _distinct(table: DataTable, wanted: list[Column]) -> list[int]:
     columns = [table.find(column) for column in wanted]
     column, count = Counter(columns).most_common(1)[0]
     if count > 1:
@@ -118,7 +118,7 @@ def _distinct(table: Table, wanted: list[Column]) -> list[int]:
     return columns
 
 
-def _check_arms(table: Table, n_arms: int) -> None:
+def _check_arms(table: DataTable, n_arms: int) -> None:
     if n_arms > checks.MAX_ARMS:
         raise InputError(
             f"{table.title} gives {n_arms:,} arms, but the limit is {checks.MAX_ARMS:,}. "
@@ -138,7 +138,7 @@ def _natural_order(names: pl.Series) -> Names:
     return tuple(sorted(names, key=by_runs_of_digits))
 
 
-def _arm_columns(table: Table) -> list[int]:
+def _arm_columns(table: DataTable) -> list[int]:
     """Every column but those that surely label the rows. One in doubt is refused."""
     width = len(table.names)
     top = table.collect(table.rows.head(_SAMPLE_ROWS).select(map(table.text, range(width))))
@@ -162,7 +162,7 @@ def _readings(columns: list[pl.Series]) -> list[_Reading]:
     return [_Reading(v, d.all(), e.all()) for v, d, e in zip(*by_column, strict=True)]
 
 
-def _labels_rows(table: Table, column: int, values: Floats, reading: _Reading | None) -> bool:
+def _labels_rows(table: DataTable, column: int, values: Floats, reading: _Reading | None) -> bool:
     name = table.names[column]
     announced = table.has_header and table_shape.is_index_name(name)
     if reading is not None:

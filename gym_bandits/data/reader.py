@@ -1,4 +1,4 @@
-"""The one reader of users' data: a file or a data frame becomes a `Table`."""
+"""The one reader of users' data: a file or a data frame becomes a `DataTable`."""
 
 import csv
 import os
@@ -12,7 +12,7 @@ import polars as pl
 from gym_bandits.core import checks
 from gym_bandits.core.checks import brief
 from gym_bandits.data import table_shape
-from gym_bandits.data.columns import NARROW, ROW, Column, Table, unreadable
+from gym_bandits.data.columns import NARROW, ROW, Column, DataTable, unreadable
 from gym_bandits.errors import InputError
 
 MAX_COLUMNS = 20_000  # more than a spreadsheet has
@@ -43,7 +43,7 @@ def _check_width(title: str, n_columns: int) -> None:
         )
 
 
-def read(source: Any, wanted: Sequence[Column] = ()) -> Table:
+def read(source: Any, wanted: Sequence[Column] = ()) -> DataTable:
     """Open a file or a frame. The `wanted` columns help to find a text file's header."""
     if not is_tabular(source):
         raise InputError(f"Give the path of a file or a data frame, not {brief(source)}.")
@@ -77,7 +77,7 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series(column.astype(str).where(column.notna(), "").tolist(), dtype=pl.String)
 
 
-def _from_npy(title: str, path: Path) -> Table:
+def _from_npy(title: str, path: Path) -> DataTable:
     values = np.lib.format.open_memmap(path, mode="r")
     if values.ndim != 2 or values.dtype.kind not in "biuf":
         raise InputError(
@@ -89,7 +89,7 @@ def _from_npy(title: str, path: Path) -> Table:
     return _from_frame(title, frame.lazy(), [""] * frame.width)
 
 
-def _from_frame(title: str, frame: pl.LazyFrame, names: Sequence[str] | None = None) -> Table:
+def _from_frame(title: str, frame: pl.LazyFrame, names: Sequence[str] | None = None) -> DataTable:
     schema = frame.collect_schema()
     own = schema.names()
     _check_width(title, len(own))
@@ -100,10 +100,10 @@ def _from_frame(title: str, frame: pl.LazyFrame, names: Sequence[str] | None = N
     )
     check_size(title, frame.select(pl.len()).collect().item(), len(own))
     rows = frame.rename({name: str(j) for j, name in enumerate(own)}).with_row_index(ROW, 1)
-    return Table(title, rows, tuple(name.strip() for name in names or own))
+    return DataTable(title, rows, tuple(name.strip() for name in names or own))
 
 
-def _from_text(title: str, path: Path, wanted: Sequence[Column]) -> Table:
+def _from_text(title: str, path: Path, wanted: Sequence[Column]) -> DataTable:
     with path.open(encoding="utf-8-sig") as file:
         head = "".join(file.readlines(1 << 16) + file.readlines(1 << 16))
         line_end = "\r" if file.newlines == "\r" else "\n"
@@ -128,7 +128,7 @@ def _from_text(title: str, path: Path, wanted: Sequence[Column]) -> Table:
     if width > NARROW:  # a filter inside a scan takes far more than linear time in its columns
         check_size(title, scan.select(pl.len()).collect().item(), width)
         rows = scan.collect().filter(filled).lazy()
-    table = Table(title, rows, found.names, found.separator)
+    table = DataTable(title, rows, found.names, found.separator)
     too_long = pl.any_horizontal(pl.col(keys[width:]).str.strip_chars() != "")
     is_total = pl.col("0").str.contains(r"(?i)^\s*((grand )?totals?|sum):?\s*$")
     n_rows, last, long_row, total_row = table.collect(

@@ -22,22 +22,22 @@ _INDEX_NAME = re.compile(
 )
 
 
-class Layout(NamedTuple):
+class TableShape(NamedTuple):
     separator: str
     skip: int  # rows above the data
     names: tuple[str, ...]
 
 
-def fold(name: str) -> str:
+def comparable(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
 
 
 def is_index_name(name: str) -> bool:
     """Whether a header such as "day", or an empty one, announces the rows' labels."""
-    return _INDEX_NAME.fullmatch(fold(name)) is not None
+    return _INDEX_NAME.fullmatch(comparable(name)) is not None
 
 
-def detect(title: str, head: str, wanted: Sequence[object]) -> Layout:
+def detect(title: str, head: str, wanted: Sequence[object]) -> TableShape:
     """The layout of the file that starts with `head`, and should have the `wanted` columns."""
     sample = "".join(line[:2000] + "\n" for line in head.split("\n")[:_SAMPLE_ROWS] if line.strip())
     if not sample:
@@ -59,8 +59,8 @@ def detect(title: str, head: str, wanted: Sequence[object]) -> Layout:
             if not wanted:
                 _refuse_numbered_header(title, top, rows[top], below)
             width = mode(len(row) for row in [rows[top], *below])
-            return Layout(separator, top, ("",) * width)
-    return Layout(separator, top + 1, tuple(rows[top]))
+            return TableShape(separator, top, ("",) * width)
+    return TableShape(separator, top + 1, tuple(rows[top]))
 
 
 def _trimmed(record: list[str]) -> list[str]:
@@ -71,8 +71,10 @@ def _trimmed(record: list[str]) -> list[str]:
 
 
 def _named_header(rows: dict[int, list[str]], wanted: Sequence[object]) -> int | None:
-    names = {fold(name) for name in wanted if isinstance(name, str)}
-    return next((i for i, row in rows.items() if names and names <= set(map(fold, row))), None)
+    names = {comparable(name) for name in wanted if isinstance(name, str)}
+    return next(
+        (i for i, row in rows.items() if names and names <= set(map(comparable, row))), None
+    )
 
 
 def _first_row(rows: dict[int, list[str]]) -> int:

@@ -1,6 +1,6 @@
-"""The few operations that have a hand-written compiled twin, in `native.twins`.
+"""The few operations that have a hand-written compiled version, in `numba.intrinsics`.
 
-The twins check bounds only inside a user's class. They are for the shared machinery.
+Those check bounds only inside a user's class. They are for the shared machinery.
 """
 
 from collections.abc import Callable
@@ -39,7 +39,7 @@ def move(source: NDArray[Any], start: int, target: NDArray[Any], to: int, count:
 
 
 def rarely(condition: Any) -> bool:
-    """The condition. The twin keeps what it guards off the hot path."""
+    """The condition. Compiled, it keeps what it guards off the hot path."""
     return bool(condition)
 
 

@@ -14,7 +14,7 @@ from gym_bandits.envs.adapter import Observation, check_options
 from gym_bandits.errors import InputError
 
 
-class Spent(BaseException):
+class BudgetSpent(BaseException):
     """Ends training from inside `step`. Not an Exception, so `except Exception` lets it pass."""
 
 
@@ -63,7 +63,7 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         budget = self.budget
         if budget.used == self.horizon:
-            raise Spent
+            raise BudgetSpent
         if budget.pull is None:
             raise InputError("This learner is trained by act() and observe(), not by learn().")
         reward = budget.pull(checks.arm(action, self.n_arms))

@@ -13,7 +13,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
 from gym_bandits.errors import InputError
-from gym_bandits.rl.budget import BudgetEnv, Spent
+from gym_bandits.rl.budget import BudgetEnv, BudgetSpent
 from gym_bandits.rl.randomness import PrivateRandomness
 
 Pull = Callable[[int], float]
@@ -30,7 +30,7 @@ class Training:
     def run(self, pull: Pull) -> None:
         """Call `pull` exactly `horizon` times, or raise."""
         self.env.budget.pull = pull
-        with self.randomness, contextlib.suppress(Spent, SystemExit):
+        with self.randomness, contextlib.suppress(BudgetSpent, SystemExit):
             self.loop()
         if self.env.budget.used < self.env.horizon:
             raise RuntimeError(
@@ -39,7 +39,7 @@ class Training:
             )
 
 
-class Turns:
+class TrainingThread:
     """Runs a training loop in a thread that sleeps inside `step` until it is given the reward."""
 
     def __init__(self, training: Training) -> None:
@@ -64,7 +64,7 @@ class Turns:
         self.training.randomness.swap()
         if reward is None:
             self.rewards.put(None)  # for a loop that steps again on its way out
-            raise Spent
+            raise BudgetSpent
         return reward
 
     def close(self) -> None:
@@ -101,7 +101,7 @@ class Learner:
         randomness = PrivateRandomness(seed)
         with randomness:
             self.training = Training(self.prepare(train, env, seed, arguments), env, randomness)
-        self._turns: Turns | None = None
+        self._thread: TrainingThread | None = None
         self._next: int | BaseException | None = None
         self._awaits_reward = False
 
@@ -118,10 +118,10 @@ class Learner:
         """The arm to pull. Its reward must be observed before the next call."""
         if self._awaits_reward:
             raise InputError(f"{self.name} needs each reward before it acts again: call observe().")
-        if self._turns is None:
-            self._turns = Turns(self.training)
-            weakref.finalize(self, self._turns.close)
-            self._next = self._turns.arms.get()
+        if self._thread is None:
+            self._thread = TrainingThread(self.training)
+            weakref.finalize(self, self._thread.close)
+            self._next = self._thread.arms.get()
         if isinstance(self._next, BaseException):
             raise self._next
         if self._next is None:
@@ -135,14 +135,14 @@ class Learner:
     def observe(self, arm: int, reward: float) -> None:
         """Take the reward of the arm that `act` just chose, and train until the next choice."""
         arm, reward = checks.arm(arm, self.n_arms), checks.number("A reward", reward)
-        if self._turns is None or not self._awaits_reward or arm != self._next:
+        if self._thread is None or not self._awaits_reward or arm != self._next:
             raise InputError(
                 f"{self.name} learns only from its own pulls: call act(), then observe() that arm."
             )
         self._awaits_reward, self._next = False, None
         self.t += 1
-        self._turns.rewards.put(reward)
-        self._next = self._turns.arms.get()
+        self._thread.rewards.put(reward)
+        self._next = self._thread.arms.get()
         if isinstance(self._next, BaseException):
             raise self._next
 

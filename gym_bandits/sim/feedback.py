@@ -8,7 +8,7 @@ from gym_bandits.jit.compiling import compiled
 
 
 @compiled
-class Late:
+class LateFeedback:
     """Holds each reward back for `delay` more pulls, and then until a `batch` of pulls ends."""
 
     def __init__(self, agent: Any, delay: int, batch: int, horizon: int) -> None:

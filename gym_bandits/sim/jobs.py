@@ -11,14 +11,14 @@ import numpy as np
 
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
-from gym_bandits.core.plain import Plain
+from gym_bandits.core.plain import PlainAgent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.jit.block import packed
 from gym_bandits.jit.compiling import Copies, is_compiled, native, use_python, working_time
 from gym_bandits.jit.trial import users_classes
 from gym_bandits.sim import loop
-from gym_bandits.sim.feedback import Late
+from gym_bandits.sim.feedback import LateFeedback
 from gym_bandits.sim.kernel import Kernel, try_kernel
 from gym_bandits.sim.leaps import Leaps, can_leap
 from gym_bandits.sim.recorders import Recorder, RegretCurves
@@ -78,7 +78,7 @@ class Job:
 
     def prepare(self) -> None:
         """Do whatever compiling is needed, so that its errors come before any work."""
-        _Episodes(self, self.recorder_for(range(1))).renew()
+        _BanditRuns(self, self.recorder_for(range(1))).renew()
 
     def play(self, runs: range, control: Ints) -> Any:
         """If `control[STOP]` gets set, this returns early and the chunk is worthless."""
@@ -94,7 +94,7 @@ class Job:
         )
 
     def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
-        bandit, seeds = _Episodes(self, recorder), run_seeds(self.rules.seed, runs)
+        bandit, seeds = _BanditRuns(self, recorder), run_seeds(self.rules.seed, runs)
         try:
             self.drive(bandit, seeds, control)
         except Exception as error:
@@ -104,27 +104,27 @@ class Job:
     def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
         """Play a run for each row of seeds, on a bandit that is its own recorder."""
         rows, checkpoints = np.zeros((2, 0), np.int64), self.rules.checkpoints
-        players = _Players(self), bandit, self.rules.stepper(), bandit
+        players = _AgentRuns(self), bandit, self.rules.stepper(), bandit
         loop.simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[arg-type]
 
     def with_feedback_rules(self, player: Any) -> Any:
         if (self.rules.delay, self.rules.batch) == (0, 1):
             return player
-        return Late(player, self.rules.delay, self.rules.batch, self.bandit.horizon)
+        return LateFeedback(player, self.rules.delay, self.rules.batch, self.bandit.horizon)
 
     def as_trusted(self, obj: Any) -> Any:
         distrusted = self.failed_trial and is_compiled(obj) and users_classes(obj)
         return use_python(obj) if distrusted else obj
 
 
-class _Players:
+class _AgentRuns:
     """Stands in the loop for the agents of successive runs."""
 
     def __init__(self, job: Job) -> None:
         self.job, self.build = job, job.recipe.builder(job.bandit)
 
     def _begin_run(self, seed: int) -> None:
-        self.plain = Plain(self.job.as_trusted(self.build(seed=seed)), self.job.bandit.n_arms)
+        self.plain = PlainAgent(self.job.as_trusted(self.build(seed=seed)), self.job.bandit.n_arms)
         player = self.job.with_feedback_rules(self.plain)
         self._checked_choice, self._take_reward = player._checked_choice, player._take_reward
 
@@ -136,7 +136,7 @@ class _Players:
         return self.plain.checked_arm(self.plain.agent.recommend())
 
 
-class _Episodes:
+class _BanditRuns:
     """Stands in the loop for the bandits of successive runs, and for their recorder."""
 
     def __init__(self, job: Job, recorder: Recorder) -> None:
@@ -195,15 +195,15 @@ class CompiledJob(Job):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kernel": None}
 
-    def actors(self, seed: int) -> tuple[Any, Bandit, Any]:
+    def new_objects(self, seed: int) -> tuple[Any, Bandit, Any]:
         """A new agent, bandit and stepper."""
         agent = self.with_feedback_rules(self.recipe.build(self.bandit, seed))
         return agent, copy.deepcopy(self.bandit), Leaps() if self.leaps else self.rules.stepper()
 
     def prepare(self) -> None:
         if self._kernel is None and not self.failed_trial:
-            kernel = Kernel(*self.actors(0), self.recorder_for(range(1)))
-            if try_kernel(kernel, self.actors, self.rules.recorder):
+            kernel = Kernel(*self.new_objects(0), self.recorder_for(range(1)))
+            if try_kernel(kernel, self.new_objects, self.rules.recorder):
                 self._kernel = kernel
             else:
                 self.failed_trial, self.frees_gil = True, False

@@ -46,12 +46,12 @@ class Kernel:
         return rows
 
 
-def try_kernel(kernel: Kernel, actors: Callable[[int], Any], recorder: type[Recorder]) -> bool:
-    """Whether it plays the start of a run as newly built `actors(seed)` do in plain Python."""
+def try_kernel(kernel: Kernel, new_objects: Callable[[int], Any], recorder: type[Recorder]) -> bool:
+    """Whether it plays the start of a run as newly built `new_objects(seed)` do in plain Python."""
 
     def disagreement() -> str | None:
         seeds = run_seeds(0, range(1))
-        *plain, stepper = map(use_python, actors(int(seeds[0, 1])))
+        *plain, stepper = map(use_python, new_objects(int(seeds[0, 1])))
         n_arms, rows = plain[1].n_arms, np.zeros((2, 0), np.int64)
         rounds = min(plain[1].horizon, n_arms + trial.ROUNDS)
         checkpoints = sorted({*np.geomspace(1, rounds, 40).round().astype(int).tolist()})

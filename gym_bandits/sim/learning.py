@@ -5,7 +5,7 @@ from typing import Any
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError, UnsuitableError
-from gym_bandits.rl.budget import Spent
+from gym_bandits.rl.budget import BudgetSpent
 from gym_bandits.rl.learner import Learner
 from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.loop import PULLS, STOP
@@ -33,7 +33,7 @@ class LearningJob(Job):
     def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
         def pull(arm: int) -> float:
             if control[STOP]:
-                raise Spent
+                raise BudgetSpent
             reward: float = bandit._play_round(arm)
             control[PULLS] += 1
             if (t := bandit.live.t) in places:

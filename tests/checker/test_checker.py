@@ -192,7 +192,7 @@ def seeds_numpy(self, n_arms, seed):
         (variant(coin=lambda self: 1 / self.counts[0]), "valid arms", "1 / self.counts[0]"),
         (variant(coin=lambda self: random.random()), "global random state", "of random"),
         (after_init(seeds_numpy), "global random state", "of np.random"),
-        (sets("rng", lambda seed: random.Random()), "seeding", "parted in round"),
+        (sets("rng", lambda seed: random.Random()), "seeding", "diverged in round"),
         (sets("rng", lambda seed: random.Random(seed or None)), "seeding", "seed=0"),
         (sets("rng", lambda seed: random.Random(42)), "seeding", "same for every seed"),
         (SharesMeans, "separate instances", "SharesMeans.means"),

@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
-from gym_bandits.core.restarting import Rebuilt, restarts_compiled
+from gym_bandits.core.restarting import RebuiltAgent, restarts_compiled
 from gym_bandits.core.seeding import randint
 from gym_bandits.envs.models.stochastic import DEFAULT_ARMS
 from gym_bandits.errors import InputError
@@ -52,7 +52,7 @@ class Shadow(Bandit):
         recipe = Recipe.of(against)
         agent = recipe.build(self, 0)
         if not restarts_compiled(recipe, self, agent):
-            agent = Rebuilt(recipe, self)
+            agent = RebuiltAgent(recipe, self)
             _check_follows(recipe.label, copy.copy(agent))
         self.shadow = agent
         self.pick = 0
@@ -87,7 +87,7 @@ class Shadow(Bandit):
         return float(self.caught - fewest), float(self.caught), self.t - self.caught
 
 
-def _check_follows(label: str, trial: Rebuilt) -> None:
+def _check_follows(label: str, trial: RebuiltAgent) -> None:
     """A shadow must learn from pulls that it did not choose, which an RL learner cannot."""
     trial._begin_run(0)
     other = (trial._checked_choice() + 1) % trial.n_arms

@@ -191,10 +191,10 @@ class Categorical(Stochastic):
         self.means[arm] = worth / total
 
     def reward(self, arm: int) -> float:
-        luck, first, last = self.rng.random(), 0, len(self.values) - 1
+        draw, first, last = self.rng.random(), 0, len(self.values) - 1
         while first < last:
             middle = (first + last) // 2
-            if luck < self.cumulative[arm, middle]:
+            if draw < self.cumulative[arm, middle]:
                 last = middle
             else:
                 first = middle + 1

@@ -61,17 +61,17 @@ def _build(
     signature = tuple(map(numba_type, kinds))
     # A method is as its object is. A loop over several objects checks each arm by itself.
     checked = bool(layouts) and signature[0].checked and hasattr(layouts[0].cls, function.__name__)
-    twin = rebuild(function, checked, layouts[0].cls if layouts else None, version)
-    link(twin, checked or not is_ours(function))
+    clone = rebuild(function, checked, layouts[0].cls if layouts else None, version)
+    link(clone, checked or not is_ours(function))
     if not os.access(stub, os.F_OK):
         named = subject if len(layouts) > 1 else f"{subject}.{function.__name__}"
         logging.getLogger("gym_bandits").info("Compiling %s", named)
     settings = {"nogil": nogil, **options(function, checked)}
     try:
         try:
-            dispatcher = _through_disk(twin, settings, signature, stub)
+            dispatcher = _through_disk(clone, settings, signature, stub)
         except OSError:  # the folder is read-only or full, so each process compiles for itself
-            dispatcher = numba.njit(twin, **settings)
+            dispatcher = numba.njit(clone, **settings)
         # The entry point skips the dispatcher's type look-up, which costs more than a whole pull.
         return dispatcher.compile(signature), dispatcher
     except (NumbaError, UnsupportedBytecodeError) as error:
@@ -80,12 +80,12 @@ def _build(
         raise InputError(message + explain(report, function, layouts)) from error
 
 
-def _through_disk(twin: Any, settings: dict[str, Any], signature: Any, stub: Path) -> Any:
+def _through_disk(clone: Any, settings: dict[str, Any], signature: Any, stub: Path) -> Any:
     stub.parent.mkdir(parents=True, exist_ok=True)
     stub.open("a").close()
-    twin.__code__ = twin.__code__.replace(co_filename=str(stub))
+    clone.__code__ = clone.__code__.replace(co_filename=str(stub))
     try:
-        dispatcher = numba.njit(twin, cache=True, **settings)
+        dispatcher = numba.njit(clone, cache=True, **settings)
     except RuntimeError as error:  # Numba's way of saying that it found no folder to write in
         raise OSError(error) from error
     try:

@@ -40,11 +40,11 @@ def helper(
     if key not in _helpers:
         # Straight-line methods melt into their callers; those with loops are left to LLVM.
         loops = any("BACKWARD" in step.opname for step in dis.get_instructions(function))
-        twin = rebuild(function, checked, cls, version)
+        clone = rebuild(function, checked, cls, version)
         _helpers[key] = numba.njit(
-            twin, forceinline=not loops, no_cpython_wrapper=True, **options(function, checked)
+            clone, forceinline=not loops, no_cpython_wrapper=True, **options(function, checked)
         )
-        link(twin, checked or not is_ours(function))
+        link(clone, checked or not is_ours(function))
     return _helpers[key]
 
 
@@ -56,18 +56,18 @@ def rebuild(function: FunctionType, checked: bool, cls: type | None, version: st
         namespace.update({name: cell.cell_contents for name, cell in cells.items()})
         code = _without_super(function, namespace, checked, cls, version)
     closure = tuple(CellType(cells[name].cell_contents) for name in code.co_freevars)
-    twin = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    twin.__qualname__ = f"{function.__name__}_{version}"
-    return twin
+    clone = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
+    clone.__kwdefaults__ = function.__kwdefaults__
+    clone.__qualname__ = f"{function.__name__}_{version}"
+    return clone
 
 
-def link(twin: FunctionType, checked: bool) -> None:
+def link(clone: FunctionType, checked: bool) -> None:
     """Point the copy at compiled versions of the functions that it calls."""
-    names = names_in(twin.__code__)
-    for name in names & twin.__globals__.keys():
-        twin.__globals__[name] = _callable_from_numba(twin.__globals__[name], names, checked)
-    for cell in twin.__closure__ or ():
+    names = names_in(clone.__code__)
+    for name in names & clone.__globals__.keys():
+        clone.__globals__[name] = _callable_from_numba(clone.__globals__[name], names, checked)
+    for cell in clone.__closure__ or ():
         cell.cell_contents = _callable_from_numba(cell.cell_contents, names, checked)
 
 
@@ -76,10 +76,12 @@ def _callable_from_numba(value: Any, names: set[str], checked: bool) -> Any:
     if isinstance(value, ModuleType):
         if value.__name__.partition(".")[0] in _NUMBA_KNOWS:
             return value
-        twin = ModuleType(value.__name__)
+        clone = ModuleType(value.__name__)
         for name in filter(functools.partial(hasattr, value), names):
-            setattr(twin, name, _callable_from_numba(getattr(value, name), names - {name}, checked))
-        return twin
+            setattr(
+                clone, name, _callable_from_numba(getattr(value, name), names - {name}, checked)
+            )
+        return clone
     function = python_function(value) if callable(value) and not inspect.ismethod(value) else None
     if function is None or package_of(function) in ("numpy", "numba"):
         return value

@@ -115,7 +115,7 @@ def reseed(typing_context: Any, rng: Any, seed: Any, role: Any, part: Any) -> An
 
 def _supply(function: Any, source: Any) -> None:
     @overload(function, jit_options=_INLINED, strict=False)
-    def twin(bitgen: Any) -> Any:
+    def compiled_version(bitgen: Any) -> Any:
         return (lambda bitgen: source(bitgen)) if bitgen == BITS else None
 
 

@@ -1,4 +1,4 @@
-"""Compiled twins of `core.primitives`, in portable LLVM."""
+"""The compiled versions of `jit.primitives`, in portable LLVM."""
 
 from typing import Any
 

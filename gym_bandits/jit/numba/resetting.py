@@ -1,4 +1,4 @@
-"""The compiled twin of `primitives.copy_state`."""
+"""The compiled version of `primitives.copy_state`."""
 
 from typing import Any
 
