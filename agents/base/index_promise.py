@@ -81,6 +81,9 @@ def _read(agent: Any) -> list[Breach]:
     for use in reads:
         if use.name == "number" and not use.on_self:
             breaches.append(Breach("t", f"Its index reads the arm's number.{use.place}", False))
+        if use.name in _STATISTICS and use.on_self:
+            reason = f"Its index reads self.{use.name}.{use.place}Remove 't' from grows_with."
+            breaches.append(Breach("t", reason))
         if use.name == "variance" and cls._is_monotone and not use.on_self:
             reason = f"Its index reads the variance.{use.place}Remove 'mean' and '1/count'."
             breaches.append(Breach("mean", reason))

@@ -41,7 +41,7 @@ def valid_arms(candidate: Candidate) -> str:
     scenarios = short_scenarios(candidate)
     for scenario in scenarios:
         candidate.pulls(scenario)
-    return f"in {len(scenarios)} runs, with up to {max(scenario.n_arms for scenario in scenarios)} arms"
+    return f"in {len(scenarios)} runs, with up to {max(each.n_arms for each in scenarios)} arms"
 
 
 def reward_families(candidate: Candidate) -> str:
@@ -205,8 +205,9 @@ def inspection_is_pure(candidate: Candidate) -> str:
         return first_divergence(unwatched, list(play(agent, scenario, between=look)))
 
     if t := disturbs(*INSPECTED):
+        culprits = " or ".join(filter(disturbs, INSPECTED)) or "attributes"
         raise CheckFailure(
-            f"Reading its {' or '.join(filter(disturbs, INSPECTED)) or 'attributes'} changed the pull "
+            f"Reading its {culprits} changed the pull "
             f"of round {t}. Compute what is shown without drawing from its generator or storing "
             "anything that act() uses."
         )
@@ -281,4 +282,4 @@ def long_runs(candidate: Candidate) -> str:
         "rewards that are all 0": max(longest // 5, candidate.usual.horizon),
     }
     scenarios = [candidate.vary(pattern=pattern, horizon=h) for pattern, h in lengths.items()]
-    return f"up to {max(_play_long_run(candidate.build(scenario), scenario) for scenario in scenarios):,} pulls"
+    return f"up to {max(_play_long_run(candidate.build(s), s) for s in scenarios):,} pulls"

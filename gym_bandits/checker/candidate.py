@@ -62,7 +62,7 @@ class Scenario:
 
 
 class Candidate:
-    """`usual` is the scenario that most checks vary. It has arms and rewards that the agent takes."""
+    """`usual` is the scenario that most checks vary. The agent takes its arms and rewards."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe

@@ -11,7 +11,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
 from gym_bandits.core.pending import PendingPulls
-from gym_bandits.core.prepare_agent import before_first_call
+from gym_bandits.core.prepare_agent import before_first_call, note_new_agent
 from gym_bandits.core.seeding import AGENT, BASE_AGENT, clean_seed, randint, stream
 from gym_bandits.errors import InputError, NoProbabilityError, UnsuitableError
 from gym_bandits.jit.compiling import LazyMethod
@@ -127,7 +127,12 @@ class Agent(Copyable):
         self._stream_seed = clean_seed(seed)
         self.rng = stream(self._stream_seed, AGENT)
         self._base_agents: tuple[Agent, ...] = ()  # those that it holds, once it is prepared
-        self._base_agents_seen = 0
+        self._base_agents_seen, self._is_base_agent = 0, False
+        note_new_agent()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        note_new_agent()
 
     def _set_reward_range(self, low: float, high: float) -> None:
         self.reward_range, bounded = (low, high), self.family == "bernoulli"
@@ -345,5 +350,6 @@ def _clean_reward(reward: Any, low: float, high: float) -> float:
         return float(reward)
     raise InputError(
         f"A reward must be a number in [{low:g}, {high:g}], not {checks.brief(reward)}. "
-        "If such rewards are possible, give the agent a wider reward_range."
+        "If such rewards are possible, give the agent a wider reward_range. Give a base agent the "
+        "reward that learn() was given."
     )

@@ -17,7 +17,7 @@ from gym_bandits.jit.inspection import (
     users_methods,
     uses_in,
 )
-from gym_bandits.jit.layout import PACKED_REF
+from gym_bandits.jit.layout import PACKED_REF, is_marked
 
 
 @functools.cache
@@ -93,7 +93,8 @@ def check_sizes(obj: Any, n_arms: int, names: tuple[str, ...], remedy: str) -> N
         if name == "n_arms":
             fits, wanted = isinstance(value, int | np.integer) and value == n_arms, f"{n_arms:,}"
         else:
-            fits = isinstance(value, np.ndarray) and value.shape == (n_arms,)
+            allowed = (np.ndarray,) if is_marked(obj) else (np.ndarray, list)
+            fits = isinstance(value, allowed) and np.shape(value) == (n_arms,)
             wanted = f"a NumPy array of {n_arms:,} numbers"
         if not fits:
             raise InputError(

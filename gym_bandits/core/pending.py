@@ -42,12 +42,13 @@ class PendingPulls:
         # Whether each habit still fits, and whether it has settled a doubt.
         self.by_batch = self.in_order = True
         self.relied_on_batch = self.relied_on_order = False
+        self.expects_order = False  # a benchmark with a delay knows the habit
 
     def add(self, arm: int, chance: float) -> None:
         if not self.in_batch:
             self.batch, self.batch_size, self.in_batch = self.batch + 1, 0, True
         if self.waiting == 0:
-            self.by_batch = self.in_order = True
+            self.by_batch, self.in_order = not self.expects_order, True
             self.relied_on_batch = self.relied_on_order = False
         self.age(arm)
         self.chances[arm, RECENT] = self.common_chance(arm, RECENT, chance)

@@ -1,7 +1,6 @@
 """Making an agent ready to play: checking it, and giving its base agents their own streams."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from typing import Any
 from weakref import WeakSet
@@ -13,7 +12,7 @@ from gym_bandits.core.pending import PendingPulls
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import interpreted, is_compiled
 from gym_bandits.jit.copying import reachable
-from gym_bandits.jit.inspection import globals_in, is_ours, users_functions, users_methods, uses_in
+from gym_bandits.jit.inspection import is_ours, users_functions, users_methods, uses_in
 from gym_bandits.jit.trial import failure_of, quietly, try_out
 
 STATISTICS = ("counts", "sums", "means")
@@ -67,29 +66,40 @@ def before_first_call(agent: Any) -> None:
     if is_ours(type(agent)):
         return
     try_out(agent, _play_made_up_rewards)
-    if not is_compiled(agent) and _may_build_agents(agent):
-        agent._reward_from_caller = functools.partial(_observe_and_adopt, agent)
+    if not is_compiled(agent):
+        agent._reward_from_caller = _Adopting(agent)
 
 
-def _may_build_agents(agent: Any) -> bool:
-    """Whether it may build base agents as it plays, as one that restarts them does."""
-    names_a_class, assigned = _play_habits(agent.__class__)
-    return names_a_class or any(is_agent(vars(agent).get(name)) for name in assigned)
+def note_new_agent() -> None:
+    _Adopting.agents_built += 1
 
 
-@functools.lru_cache(1024)
-def _play_habits(cls: type) -> tuple[bool, set[str]]:
-    """Whether its methods other than `__init__` name an agent's class, and what they assign."""
-    methods = users_methods(cls, but=["__init__"])
-    named = (f.__globals__.get(name) for f in methods for name in globals_in(f.__code__))
-    assigned = {use.name for use in uses_in(methods) if use.assigns}
-    return any(hasattr(value, "_begin_base") for value in named), assigned
+class _Adopting:
+    """`observe` for an agent in Python, which may build base agents as it plays."""
+
+    agents_built = 0  # in this process. Looking for new ones is slow, so it waits until this moves
+
+    def __init__(self, agent: Any) -> None:
+        self.agent, self.agents_seen = agent, self.agents_built
+
+    def __call__(self, arm: int, reward: float, propensity: float) -> None:
+        if self.agents_seen != self.agents_built:
+            self.adopt()
+        type(self.agent)._reward_from_caller(self.agent, arm, reward, propensity)
+        if self.agents_seen != self.agents_built:
+            self.adopt()
+
+    def adopt(self) -> None:
+        _adopt_base_agents(self.agent)
+        self.agents_seen = self.agents_built
 
 
-def _observe_and_adopt(agent: Any, arm: int, reward: float, propensity: float) -> None:
-    _adopt_base_agents(agent)
-    type(agent)._reward_from_caller(agent, arm, reward, propensity)
-    _adopt_base_agents(agent)
+def expect_rewards_in_order(holder: object) -> None:
+    """Tell the agents inside it that a delay, and not a lost reward, is why a pull is waiting."""
+    for agent in [value for _, _, value in reachable(holder) if is_agent(value)]:
+        prepare_for_calls(agent)
+        if agent._weights_rewards:
+            agent._pending_pulls.expects_order = True
 
 
 def trial_failure(agent: Any) -> str | None:
@@ -101,31 +111,25 @@ def trial_failure(agent: Any) -> str | None:
 
 def _adopt_base_agents(agent: Any) -> None:
     known, agent._base_agents = agent._base_agents, ()
-    bases = base_agents(agent)
+    # A base agent may refer back to the agent that holds it.
+    bases = [b for b in base_agents(agent) if not any(agent is own for own in b._base_agents)]
+    agent._base_agents = tuple(bases)
     if bases and not known:
         _check_calls(agent)
     for base in bases:
-        if not any(base is other for other in known):
-            _adopt(agent, base)
-    agent._base_agents = tuple(bases)
-
-
-def _adopt(agent: Any, base: Any) -> None:
-    if any(inner is agent for inner in base_agents(base)):
-        raise InputError(
-            f"{type(agent).__name__} and its base agent {type(base).__name__} hold each other. "
-            "Pass the base agent the values that it needs instead."
-        )
-    # `learn` gets rescaled rewards, and it is those that it passes on.
-    passes_on_rescaled = agent._rescales_rewards and is_ours(type(agent).observe)
-    _prepare_base(base, agent.reward_range if passes_on_rescaled else None)
-    base._begin_base(agent._stream_seed, agent._base_agents_seen)
-    agent._base_agents_seen += 1
+        if not (base._is_base_agent and any(base is other for other in known)):
+            # `learn` gets rescaled rewards. Only an `observe` of its own could pass on raw ones.
+            uses = uses_in(users_functions([type(agent).observe]))
+            passes_on_raw = any(use.name == "observe" and not use.on_self for use in uses)
+            _prepare_base(base, None if passes_on_raw else agent.reward_range)
+            base._begin_base(agent._stream_seed, agent._base_agents_seen)
+            agent._base_agents_seen += 1
 
 
 def _prepare_base(base: Any, rescaled_range: tuple[float, float] | None) -> None:
     prepare_for_calls(base)
-    if base.reward_range == rescaled_range:
+    base._is_base_agent = True
+    if base.reward_range == rescaled_range and base._rescales_rewards:
         base._set_reward_range(0.0, 1.0)
         for inner in base._base_agents:
             _prepare_base(inner, rescaled_range)

@@ -10,13 +10,13 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.ownership import check_names, check_sizes
-from gym_bandits.core.prepare_agent import is_agent
 from gym_bandits.core.seeding import OWN_GENERATOR, stream
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import is_compiled, say_runs_as_python, use_python
 from gym_bandits.jit.copying import reachable
 from gym_bandits.jit.inspection import built_in_base, is_ours
 from gym_bandits.jit.layout import field_type_of
+from gym_bandits.jit.primitives import reseed
 from gym_bandits.jit.trial import try_out
 
 _BEFORE_PLAY = ("start", "random_mean", "draw_means")  # no shortcut depends on these methods
@@ -86,12 +86,13 @@ def _check_shortcuts(bandit: Any) -> None:
 
 def _reseed_own_generators(bandit: Any) -> None:
     """Every episode is played on a copy, so a generator of its own would repeat itself."""
-    values = (value for _, _, value in reachable(bandit, is_agent))
+    shadow = getattr(bandit, "shadow", None)  # that adversary reseeds its agent itself
+    values = (value for _, _, value in reachable(bandit, lambda value: value is shadow))
     own = {id(v): v for v in values if isinstance(v, _GENERATORS) and v is not bandit.rng}
     if is_compiled(bandit):
         if not any(map(field_type_of, own.values())):
             return  # compiled code cannot draw from them
-        say_runs_as_python(type(bandit).__name__, "it has a second generator. Use self.rng alone")
+        say_runs_as_python(type(bandit).__name__, "it holds an agent or a second generator")
         use_python(bandit)
     if own:
         bandit._begin_episode = functools.partial(_begin_episode, bandit, list(own.values()))
@@ -99,11 +100,7 @@ def _reseed_own_generators(bandit: Any) -> None:
 
 def _begin_episode(bandit: Any, generators: list[Any], seed: int, episode: int) -> None:
     for place, generator in enumerate(generators):
-        sequence = np.random.SeedSequence([seed, OWN_GENERATOR, episode, place])
-        if isinstance(generator, np.random.Generator):
-            generator.bit_generator.state = type(generator.bit_generator)(sequence).state
-        else:
-            generator.seed(int(sequence.generate_state(1)[0]))
+        reseed(generator, seed, OWN_GENERATOR + place, episode)
     type(bandit)._begin_episode(bandit, seed, episode)
 
 

@@ -1,6 +1,7 @@
 """Opting a class in to compilation, and calling its compiled methods. Loads Numba only on use."""
 
 import copy
+import dataclasses
 import functools
 import logging
 import sys
@@ -33,7 +34,9 @@ def compiled(cls: Class) -> Class:
     the parts of `math` and NumPy that Numba supports.
     """
     hooks = {"__getattr__": _read, "__setattr__": watched_setattr}
-    for name in (*hooks, "__getattribute__"):
+    if not cls.__dictoffset__:
+        raise InputError(f"{cls.__name__} has __slots__. Remove them, or remove @compiled.")
+    for name in () if dataclasses.is_dataclass(cls) else (*hooks, "__getattribute__"):
         if getattr(cls, name, None) not in (hooks.get(name), getattr(object, name, None)):
             raise InputError(
                 f"Compiled code would skip {cls.__name__}.{name}. Remove it, or remove @compiled."
@@ -99,7 +102,7 @@ def obstacle(obj: object, holders: tuple[int, ...] = ()) -> str | None:
         if reason := obstacle(part, (*holders, id(obj))):
             return f"it holds self.{name}, and {reason}"
     for name, value in vars(obj).items():
-        if callable(value) and callable(getattr(cls, name, None)):
+        if callable(value) and name[0] != "_" and callable(getattr(cls, name, None)):
             return f"its {name}() was replaced on the instance"
         if name == "rng" and field_type_of(value) is None:
             return "it replaces self.rng. Keep the one that the base class makes from seed="

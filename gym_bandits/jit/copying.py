@@ -5,8 +5,10 @@ array, and a lambda that uses `self` goes on using the original. Both are noted,
 """
 
 import copy
-from collections.abc import Callable, Iterator
-from types import BuiltinMethodType, CellType, FunctionType, ModuleType
+from collections import deque
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -16,29 +18,42 @@ from gym_bandits.jit.memory import spans_of
 
 _LINKS = "_links_to_restore"
 _LEAVES = (int, float, complex, str, bytes, type(None), np.generic)
+_CHANGEABLE = (list, dict, deque, np.ndarray)
 
 
 def reachable(
     root: object, stop: Callable[[Any], bool] = lambda _: False
 ) -> Iterator[tuple[Any, Any, Any]]:
-    """Each owner, key and value in the root's attributes, and in the containers and objects there.
+    """Each owner, key and value in all that a copy of the root would copy.
 
     Numbers and text are left out. Values that meet `stop` are given, but not entered.
     """
     owners, seen = [root], {id(root)}
     for owner in owners:
-        for key, value in _entries(owner):
+        for key, value in _entries(owner, seen):
             if not isinstance(value, _LEAVES):
                 yield owner, key, value
-                if id(value) not in seen and type(value) is not np.ndarray and not stop(value):
-                    seen.add(id(value))
+                is_numbers = isinstance(value, np.ndarray) and not value.dtype.hasobject
+                if id(value) not in seen and not is_numbers and not stop(value):
                     owners.append(value)
+                seen.add(id(value))
 
 
-def _entries(owner: Any) -> list[tuple[Any, Any]]:
-    if isinstance(owner, list | tuple):  # a long list of numbers is not worth reading
-        return [] if len(owner) > 100 and isinstance(owner[0], _LEAVES) else [*enumerate(owner)]
-    if isinstance(owner, type | ModuleType | FunctionType):
+def _entries(owner: Any, seen: Container[int]) -> list[tuple[Any, Any]]:
+    if isinstance(owner, FunctionType):  # it is copied if it belongs to the root
+        held = [*(c.cell_contents for c in owner.__closure__ or ()), *(owner.__defaults__ or ())]
+        is_own = ".__init__.<locals>" in owner.__qualname__ or any(id(v) in seen for v in held)
+        return [*enumerate([owner.__code__, *held])] if held and is_own else []
+    if isinstance(owner, list | tuple | deque | set | frozenset):
+        is_numbers = len(owner) > 100 and isinstance(next(iter(owner)), _LEAVES)
+        return [] if is_numbers else [*enumerate(owner)]
+    if isinstance(owner, np.ndarray):
+        return [*np.ndenumerate(owner)]
+    if isinstance(owner, partial):
+        return [("func", owner.func), ("args", owner.args), *owner.keywords.items()]
+    if isinstance(owner, MethodType):
+        return [("__self__", owner.__self__)]
+    if isinstance(owner, type | ModuleType):
         return []
     return [*(owner if isinstance(owner, dict) else getattr(owner, "__dict__", {})).items()]
 
@@ -54,12 +69,17 @@ class Copyable:
         return super().__reduce_ex__(protocol)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {_LINKS: _links(self)}
+        usual = super().__getstate__()
+        slots = [(self, *item) for item in usual[1].items()] if isinstance(usual, tuple) else []
+        return vars(self) | {_LINKS: slots + _links(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         for owner, key, value in vars(self).pop(_LINKS, ()):
-            (owner if isinstance(owner, list | dict) else vars(owner))[key] = value
+            if isinstance(owner, _CHANGEABLE):
+                owner[key] = value
+            else:
+                object.__setattr__(owner, key, value)
 
 
 def _links(root: object) -> list[tuple[Any, Any, Any]]:
@@ -68,69 +88,68 @@ def _links(root: object) -> list[tuple[Any, Any, Any]]:
     values = {id(root): root} | {id(value): value for _, _, value in entries}
     stand_ins: dict[int, Any] = {}
     arrays = (v for v in values.values() if type(v) is np.ndarray and not v.dtype.hasobject)
-    for span in spans_of(arrays):
-        if len(span.arrays) > 1:
-            memory = span.bytes().copy()
-            stand_ins |= {id(a): _View(a, memory, span.start) for a in span.arrays}
+    for span in (span for span in spans_of(arrays) if len(span.arrays) > 1):
+        memory = span.bytes().copy()
+        for array in span.arrays:
+            place = memory, array.ctypes.data - span.start, array.strides
+            stand_ins[id(array)] = _Call(np.ndarray, array.shape, array.dtype, *place)
     for key, value in values.items():
         if isinstance(value, BuiltinMethodType) and id(value.__self__) in values:
-            stand_ins[key] = _BuiltinMethod(value)
-        elif isinstance(value, FunctionType) and _belongs_to(values, value):
-            stand_ins[key] = _Closure(value)
-    for owner, key, value in reversed(entries):  # inner tuples first
+            stand_ins[key] = _Call(getattr, value.__self__, value.__name__)
+    stand_ins |= {
+        id(f): _Closure(f, stand_ins) for f, _, _ in entries if isinstance(f, FunctionType)
+    }
+    for owner, key, value in reversed(entries):  # what cannot be changed is built anew, inner first
         if isinstance(owner, tuple) and id(value) in stand_ins:
             items = list(stand_ins.get(id(owner), owner))
             items[key] = stand_ins[id(value)]
             stand_ins[id(owner)] = getattr(owner, "_make", tuple)(items)
+        elif isinstance(owner, partial) and id(value) in stand_ins:
+            function, arguments = (stand_ins.get(id(v), v) for v in (owner.func, owner.args))
+            keywords = {name: stand_ins.get(id(v), v) for name, v in owner.keywords.items()}
+            stand_ins[id(owner)] = _Call(_partial, function, arguments, keywords)
     return [
         (owner, key, stand_ins[id(value)])
         for owner, key, value in entries
-        if id(value) in stand_ins and not isinstance(owner, tuple)
+        if id(value) in stand_ins and not isinstance(owner, tuple | partial | FunctionType)
     ]
 
 
-def _belongs_to(values: dict[int, Any], function: FunctionType) -> bool:
-    held = [*(cell.cell_contents for cell in function.__closure__ or ()), *_defaults(function)]
-    made_by_owner = ".__init__.<locals>" in function.__qualname__
-    return bool(held) and (made_by_owner or any(id(value) in values for value in held))
+def _partial(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    return partial(function, *arguments, **keywords)
 
 
-def _defaults(function: FunctionType) -> tuple[Any, ...]:
-    return function.__defaults__ or ()
+class _Call:
+    """Its copy is the result of a call, on copies of the arguments."""
 
-
-class _View:
-    def __init__(self, array: Any, memory: Any, start: int) -> None:
-        offset = array.ctypes.data - start
-        self.arguments = array.shape, array.dtype, memory, offset, array.strides
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.call = function, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return np.ndarray, self.arguments
+        return self.call
 
 
-class _BuiltinMethod:
-    def __init__(self, method: Any) -> None:
-        self.method = method
+class _Closure(_Call):
+    """Its deep copy is the function, with copies of what that holds."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (self.method.__self__, self.method.__name__)
-
-
-class _Closure:
-    def __init__(self, function: FunctionType) -> None:
-        self.function = function
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return copy.copy, (self.function,)  # whatever can pickle a closure keeps its links
+    def __init__(self, function: FunctionType, stand_ins: dict[int, Any]) -> None:
+        super().__init__(copy.copy, function)  # whatever can pickle a closure keeps its links
+        self.function, self.stand_ins = function, stand_ins
 
     def __deepcopy__(self, memo: dict[int, Any]) -> FunctionType:
-        old, cells = self.function, []
-        for cell in old.__closure__ or ():
-            if id(cell) not in memo:  # two closures may share one
-                memo[id(cell)] = CellType()
-                memo[id(cell)].cell_contents = copy.deepcopy(cell.cell_contents, memo)
-            cells.append(memo[id(cell)])
-        defaults = copy.deepcopy(old.__defaults__, memo)
-        new = FunctionType(old.__code__, old.__globals__, old.__name__, defaults, tuple(cells))
+        def copied(value: Any) -> Any:
+            return copy.deepcopy(self.stand_ins.get(id(value), value), memo)
+
+        old = self.function
+        unfilled = [
+            cell for cell in old.__closure__ or () if id(cell) not in memo
+        ]  # some are shared
+        cells = tuple(memo.setdefault(id(cell), CellType()) for cell in old.__closure__ or ())
+        memo[id(self)] = new = FunctionType(
+            old.__code__, old.__globals__, old.__name__, None, cells
+        )
         new.__kwdefaults__, new.__qualname__ = old.__kwdefaults__, old.__qualname__
+        new.__defaults__ = tuple(map(copied, old.__defaults__ or ())) or None
+        for cell in unfilled:
+            memo[id(cell)].cell_contents = copied(cell.cell_contents)
         return new

@@ -15,18 +15,20 @@ Place = tuple[FunctionType, int]
 # The methods that a base class leaves to the author, and whose value it needs.
 _ANSWERING = ("choose", "index", "reward")
 _LOAD_NONE = ("LOAD_CONST", None)
+_RESTART = "To start a base agent afresh, wrap it in gym_bandits.Resettable and call reset()"
 _REMEDIES = {
     r"that __init__ has set": "Lists, dicts, text and None stay in Python: use an array of fixed "
     "size or a flag, and give every attribute its first value in __init__",
     r"scipy|numpy\.ufunc": "SciPy cannot be called from compiled code: use math, or fill a table "
     "in __init__",
     r"global generator": "Draw from self.rng",
-    r"^rng\.\w+\(\) cannot": "Of the distributions, only beta, gamma and normal take "
+    r"^rng\.\w+\(\) cannot": "Of the distributions, only beta, exponential, gamma and normal take "
     "arrays: loop over the arms, and draw for one at a time",
     r"PackedGenerator": "Build that draw from gym_bandits.weighted_draw(weights, self.rng), "
     "rng.random(), rng.integers(n) or a named distribution",
-    r"would not notice|cannot replace|<class '(?!numpy)": "To start a base agent afresh, wrap it "
-    "in gym_bandits.Resettable and call reset()",
+    r"would not notice|cannot replace": _RESTART,
+    r"Untyped global name.*<class": "Compiled code cannot name a class. Call a parent's method by "
+    f"super(). {_RESTART}",
     r"IMPORT_NAME": "Move the import to the top of the file",
     r"NameError": "Define or import that name",
     r"\bnone\b": "Look for a function that lacks a `return`",

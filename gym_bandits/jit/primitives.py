@@ -24,13 +24,15 @@ def reseed(rng: np.random.Generator, seed: int, role: int, part: int) -> None:
     This is SFC64's usual seeding: the three words, a counter of 1, and discarded outputs. It takes
     nanoseconds when compiled, where building a Generator takes microseconds.
     """
-    rng.bit_generator.state = {
-        "bit_generator": "SFC64",
-        "state": {"state": np.array([seed, role, part, 1], np.uint64)},
-        "has_uint32": 0,
-        "uinteger": 0,
-    }
-    rng.bit_generator.random_raw(SFC64_WARM_UP, output=False)
+    bits: Any = getattr(rng, "bit_generator", None)
+    if isinstance(bits, np.random.SFC64):
+        words: Any = {"state": np.array([seed, role, part, 1], np.uint64)}
+        bits.state = {"bit_generator": "SFC64", "state": words, "has_uint32": 0, "uinteger": 0}
+        bits.random_raw(SFC64_WARM_UP, output=False)
+    elif bits:  # a user's own generator, which only Python can draw from
+        bits.state = type(bits)([seed, role, part]).state
+    else:
+        rng.seed(int(np.random.SeedSequence([seed, role, part]).generate_state(1)[0]))  # type: ignore[attr-defined]
 
 
 def move(source: NDArray[Any], start: int, target: NDArray[Any], to: int, count: int) -> None:
@@ -48,7 +50,7 @@ def at_offset(obj: Packed, words: int) -> Packed:
 
     In Python there is either a list of the copies, or only the one.
     """
-    return obj[words] if type(obj) is list else obj
+    return obj[words] if isinstance(obj, list) else obj
 
 
 def copy_state(target: Any, source: Any) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.core.prepare_agent import expect_rewards_in_order
 from gym_bandits.jit.compiling import compiled
 
 
@@ -13,6 +14,8 @@ class LateFeedback:
 
     def __init__(self, agent: Any, delay: int, batch: int, horizon: int) -> None:
         self.agent, self.delay, self.batch = agent, delay, batch
+        if delay:
+            expect_rewards_in_order(agent)
         self.pulled = self.delivered = 0
         room = min(delay + batch, horizon)
         self.arms = np.zeros(room, np.int64)

@@ -1,5 +1,6 @@
 """Agents made of agents."""
 
+import collections
 import copy
 
 import numpy as np
@@ -172,7 +173,56 @@ def test_rewards_are_rescaled_once(marked, fast):
     assert agent.means[0] == agent.base.means[0] == 0.75
 
 
-@pytest.mark.parametrize("late", [{"batch": 350}, {"batch": 7}])
+@pytest.mark.parametrize(
+    "restart",
+    [
+        lambda self: self.bases.__setitem__(0, UCB1(2, **self.setting)),
+        lambda self: self.bases[0].__init__(2, **self.setting),
+        lambda self: self.bases.appendleft(copy.deepcopy(self.make())),
+    ],
+)
+def test_they_are_however_a_base_agent_is_built_in_play(restart):
+    class Restarting(Agent):
+        def __init__(self, n_arms, **setting):
+            super().__init__(n_arms, **setting)
+            self.setting = setting
+            self.bases = collections.deque([self.make()])
+
+        def make(self):
+            return UCB1(2, **self.setting)
+
+        def observe(self, arm, reward):
+            super().observe(arm, reward)
+
+        def learn(self, arm, reward):
+            self.bases[0].observe(arm, reward)
+            if self.t == 1:
+                restart(self)
+
+    agent = Restarting(2, reward_range=(0, 10))
+    agent.observe(0, 1.0)
+    agent.observe(0, 5.0)
+    assert agent.bases[0].means[0] == 0.5
+
+
+def test_a_base_agent_may_have_its_own_generator_and_refer_to_its_holder(first_run, play):
+    class Inner(Agent):
+        def __init__(self, n_arms, holder):
+            super().__init__(n_arms)
+            self.rng, self.holder = np.random.default_rng(), holder
+
+        def choose(self):
+            return int(self.rng.integers(self.holder.n_arms))
+
+    class Outer(Wrapper):
+        def __init__(self, n_arms, **setting):
+            super().__init__(n_arms, **setting)
+            self.base = Inner(n_arms, self)
+
+    assert play(*first_run(Outer), 50) == play(*first_run(Outer), 50)
+
+
+@pytest.mark.parametrize("late", [{"batch": 350}, {"batch": 7}, {"delay": 5, "runs": 60}])
 def test_a_base_agent_weights_late_rewards_alike_on_both_paths(late, study, fast):
     plain, marked = (study(ENV, (cls, {"base": EXP3}), **late) for cls in (Wrapper, fast(Wrapper)))
     assert np.array_equal(plain.curves, marked.curves)

@@ -78,6 +78,20 @@ class Exploring(Agent):
         return argmax(self.means, self.rng)
 
 
+def ratio(top, bottom):
+    return top / bottom
+
+
+def adds_in_place(total, more):
+    total += more
+    return 0.1
+
+
+def stores(cells, value):
+    cells[0] = value
+    return 0.1
+
+
 def exploring(rate):
     return type("Mine", (Exploring,), {"rate": rate})
 
@@ -114,6 +128,11 @@ def test_arithmetic_that_differs_runs_as_python_and_says_where(
         (lambda self: 2 ** (499 - self.t) if self.t > 490 else 0, "ValueError"),
         (lambda self: int(1e300 * (self.t == 500)), "ValueError"),
         (lambda self: self.means[self.t // 500 * 7], "IndexError"),
+        (lambda self: ratio(1, self.t - 500), "ZeroDivisionError"),
+        (lambda self: self.means[self.counts[self.t // 500 :] > 0].sum(), "IndexError"),
+        (lambda self: np.argsort(np.array([self.t, 500]))[0], "ValueError"),
+        (lambda self: adds_in_place(self.means.copy(), self.means[self.t // 500 :]), "ValueError"),
+        (lambda self: stores(np.zeros(1, np.int8), self.t // 500 * 128), "OverflowError"),
     ],
 )
 def test_a_slip_after_the_trial_raises_with_its_line(rate, error, study, fast):
@@ -146,9 +165,22 @@ def test_the_global_generators_are_refused(rate, study, fast):
         study(ENV, fast(exploring(rate)))
 
 
+def test_an_index_that_cannot_be_checked_is_refused(fast):
+    with pytest.raises(InputError, match="flat has no bounds check"):
+        fast(exploring(lambda self: self.means.flat[self.t]))(3).act()
+
+
+def test_a_copy_keeps_slots():
+    class Slotted(Exploring):
+        __slots__ = ("epsilon",)
+
+    (agent := Slotted(2)).epsilon = 0.3
+    assert copy.deepcopy(agent).epsilon == 0.3
+
+
 def test_a_distribution_that_takes_no_arrays_says_to_loop(fast):
     with pytest.raises(InputError, match="loop over the arms"):
-        fast(exploring(lambda self: self.rng.exponential(self.means)[0]))(3).act()
+        fast(exploring(lambda self: self.rng.laplace(self.means)[0]))(3).act()
 
 
 def test_a_bad_parameter_of_a_distribution_raises_as_in_numpy(study, fast):
@@ -175,7 +207,7 @@ def test_a_jitted_helper_follows_its_global(monkeypatch, caplog):
 
 @pytest.mark.parametrize("marked", [False, True])
 @pytest.mark.parametrize(
-    ("name", "value"), [("sums", np.zeros(3)), ("n_arms", 50), ("counts", [0] * 10)]
+    ("name", "value"), [("sums", np.zeros(3)), ("n_arms", 50), ("counts", [0] * 9)]
 )
 def test_resizing_what_the_base_class_built_is_refused(name, value, marked, fast):
     class Mine(Exploring):

@@ -1,5 +1,7 @@
 """Bandits as a stranger would write them, on every path that plays one."""
 
+import collections
+import functools
 import pickle
 import random
 
@@ -8,6 +10,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits import Bandit, BanditEnv, BenchmarkError, InputError
+from gym_bandits.agents import Uniform
 from gym_bandits.envs.models.changing import Piecewise
 from gym_bandits.envs.vector import BanditVectorEnv
 
@@ -63,8 +66,9 @@ def test_a_view_of_the_means_stays_one(marked, fast, study):
 def test_views_in_containers_and_lambdas_follow_the_copy():
     class Indirect(Sure):
         def __init__(self):
-            super().__init__()
-            self.parts = {"first": (self.means[:1], "half")}
+            Bandit.__init__(self, [1.0, 1.0])
+            self.parts = {"first": collections.deque([(self.means[:1], "half")])}
+            self.halve = functools.partial(np.multiply, self.means[1:], 0.5, out=self.means[1:])
             self.mean_of = lambda arm: self.means[arm]
             self.log = []
             self.note = self.log.append
@@ -75,10 +79,11 @@ def test_views_in_containers_and_lambdas_follow_the_copy():
             return self.mean_of(arm)
 
         def advance(self, arm, reward):
-            self.parts["first"][0][:] /= 2
+            self.parts["first"][0][0][:] /= 2
+            self.halve()
 
     env = BanditEnv(Indirect)
-    assert paid(env, [0] * 3) == paid(env, [0] * 3) == [1, 0.5, 0.25]
+    assert paid(env, [1] * 3) == paid(env, [0] * 3) == [1, 0.5, 0.25]
 
 
 def test_a_view_survives_pickling_mid_episode():
@@ -220,6 +225,9 @@ def test_a_range_that_is_set_later_takes_effect():
         (lambda: np.random.default_rng(0), lambda own: own.random()),
         (lambda: random.Random(0), lambda own: own.random()),
         (stats.uniform, lambda own: own.rvs()),
+        (lambda: np.random.default_rng(0).random, lambda own: own()),
+        (lambda: functools.partial(np.random.default_rng(0).beta, 2, 2), lambda own: own()),
+        (lambda: Uniform(1000, seed=0), lambda own: own.act() / 1000),
     ],
 )
 def test_a_generator_of_its_own_does_not_repeat_each_episode(make, draw):
@@ -233,6 +241,20 @@ def test_a_generator_of_its_own_does_not_repeat_each_episode(make, draw):
 
     env = BanditEnv(Own)
     assert paid(env, [0] * 5) == paid(env, [0] * 5) != paid(env, [0] * 5, seed=1)
+
+
+def test_nor_does_one_in_a_closure():
+    class Own(Sure):
+        def __init__(self):
+            super().__init__()
+            own = np.random.default_rng(0)
+            self.arms = [lambda scale=scale: scale * own.random() for scale in (1, 0.5)]
+
+        def reward(self, arm):
+            return self.arms[arm]()
+
+    env = BanditEnv(Own)
+    assert paid(env, [0, 1]) == paid(env, [0, 1]) != paid(env, [0, 1], seed=1)
 
 
 class Harmonic(Sure):

@@ -24,6 +24,10 @@ def with_the_clock(self, arm, log_t):
     return arm.mean + sqrt(self.t / 50 / arm.count)
 
 
+def with_a_late_phase(self, arm, log_t):
+    return arm.mean + sqrt((0.1 if self.t < 1000 else 5) * log_t / arm.count)
+
+
 def shrinking(self, arm, log_t):
     return arm.mean + 3 / sqrt(arm.count) / (1 + log_t)
 
@@ -47,6 +51,7 @@ FALSE = {
     "variance": {"index": with_variance},
     "unpacked variance": {"index": with_unpacked_variance},
     "clock": {"index": with_the_clock},
+    "late phase": {"index": with_a_late_phase},
     "shrinking": {"index": shrinking},
 }
 UNPROVABLE = {

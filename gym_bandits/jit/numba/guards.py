@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir as llvm
-from numba.core import cgutils, compiler, errors, ir, lowering, typed_passes, types
+from numba.core import cgutils, compiler, errors, ir, typed_passes, types
 from numba.core.compiler_machinery import register_pass
 
 from gym_bandits.jit.inspection import is_ours, source_line
+from gym_bandits.jit.numba.array_guards import ArrayGuards
 
 _OVERFLOWING = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
 _TO_INTEGER = (int, round, math.floor, math.ceil, math.trunc)
-_HOOKS = ("learn", "reward", "advance", "probability")  # their arguments are Python's numbers
 _TOO_LARGE = "An integer passes 2**63, the limit in compiled code. Use a float."
 
 
-class _Lower(lowering.Lower):
+class _Lower(ArrayGuards):
     def init(self) -> None:
         super().init()
         self.name, self.is_raising = self.func_ir.func_id.func.__code__.co_name, False
@@ -36,7 +36,16 @@ class _Lower(lowering.Lower):
             self.check_owner(inst.target, inst.attr)
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
             self.check_array(inst.target)
+            self.guard_index(inst.target, inst.index)
+            self.guard_stored(inst.target, inst.value)
         super().lower_inst(inst)
+
+    def lower_expr(self, resty: Any, expr: Any) -> Any:
+        if expr.op in ("getitem", "static_getitem"):
+            self.guard_index(expr.value, expr.index)
+        elif expr.op == "inplace_binop":
+            self.guard_broadcast(expr.rhs, expr.lhs)
+        return super().lower_expr(resty, expr)
 
     def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
         kinds = [types.unliteral(kind) for kind in self.fndesc.calltypes[expr].args]
@@ -67,14 +76,8 @@ class _Lower(lowering.Lower):
             left, right = (self.value_as(operand, types.float64) for operand in operands)
             steps = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}
             step = getattr(self.builder, steps[op]) if op in steps else partial(self.call, "pow")
-            result = step(left, right)
             low, high = (0, 1) if is_boolean else (kind.minval, kind.maxval)
-            outside = (
-                self.builder.fcmp_ordered(test, result, result.type(float(limit)))
-                for test, limit in (("<", low), (">", high))
-            )
-            message = f"The result does not fit NumPy's {kind}. Convert with int() first."
-            self.fail_if(self.builder.or_(*outside), OverflowError, message)
+            self.guard_limits(step(left, right), low, high, kind)
 
     def guard_integers(self, op: Any, left: Any, right: Any) -> None:
         builder = self.builder
@@ -99,12 +102,19 @@ class _Lower(lowering.Lower):
             raise errors.TypingError("the global generator ignores seed=", loc=self.loc)
         if getattr(callee, "attr", None) in ("fill", "sort"):
             self.check_array(callee.value)
+        if isinstance(function, np.ufunc) and len(expr.args) > function.nin:
+            for operand in expr.args[: function.nin]:
+                self.guard_broadcast(operand, expr.args[-1])
         floats = [arg for arg in expr.args if isinstance(self.typeof(arg.name), types.Float)]
         if floats and len(expr.args) == 1 and any(function is cast for cast in _TO_INTEGER):
             fits = self.is_under(self.value_as(floats[0], types.float64), 2.0**63)
             message = "A NaN, an infinity or a float past 2**63 cannot become an integer."
             self.fail_if(self.builder.not_(fits), ValueError, message)
         result = super().lower_call(resty, expr)
+        name = getattr(callee, "attr", None) or getattr(function, "__name__", "")
+        if name in ("argsort", "argpartition") and "kind" not in dict(expr.kws):
+            is_method = isinstance(self.typeof(expr.func.name), types.BoundFunction)
+            self.guard_ties(callee.value if is_method else expr.args[0])
         # An index's NaN is caught later, and a test here would stop the scan being vectorised.
         is_exempt = function is math.sqrt and self.name == "index"
         if (
@@ -124,18 +134,16 @@ class _Lower(lowering.Lower):
         self.fail_if(broken, ValueError, f"{what} overflowed, or has no value for this input.")
 
     def is_pythons(self, var: Any, seen: frozenset[str] = frozenset()) -> bool:
-        """Whether the variable would surely hold a Python number, and not one of NumPy's."""
+        """Whether the variable may hold a Python number, and is not known to be one of NumPy's."""
         return var.name in seen or all(
             self.gives_pythons(value, seen | {var.name})
             for value in self.func_ir._definitions[var.name]
         )
 
     def gives_pythons(self, value: Any, seen: frozenset[str]) -> bool:
-        if isinstance(value, ir.Arg):
-            return self.name in _HOOKS
         if isinstance(value, ir.Var):
             return self.is_pythons(value, seen)
-        if not isinstance(value, ir.Expr):  # a constant or a global
+        if not isinstance(value, ir.Expr):  # an argument, a constant or a global
             return not isinstance(getattr(value, "value", None), np.generic | np.ndarray)
         if value.op == "getattr":
             return not isinstance(self.typeof(value.value.name), types.BaseTuple)
@@ -145,7 +153,8 @@ class _Lower(lowering.Lower):
             if any(function is keeps_type for keeps_type in (min, max, abs, sum)):
                 return all(self.is_pythons(arg, seen) for arg in value.args)
             is_draw = isinstance(getattr(kind, "this", None), types.NumPyRandomGeneratorType)
-            return is_draw or getattr(function, "__module__", "") in ("builtins", "math")
+            is_own = isinstance(kind, types.Dispatcher) or hasattr(kind, "owner")
+            return is_draw or is_own or getattr(function, "__module__", "") in ("builtins", "math")
         arrays = (isinstance(self.typeof(var.name), types.Array) for var in value.list_vars())
         return not any(arrays) and all(self.is_pythons(var, seen) for var in value.list_vars())
 
@@ -170,21 +179,6 @@ class _Lower(lowering.Lower):
             return self.func_ir.get_definition(var)
         except KeyError:  # it has several
             return None
-
-    def value_as(self, var: Any, kind: Any) -> Any:
-        return self.context.cast(self.builder, self.loadvar(var.name), self.typeof(var.name), kind)
-
-    def call(self, name: str, *args: Any) -> Any:
-        return self.builder.call(
-            self.module.declare_intrinsic(f"llvm.{name}", [args[0].type]), args
-        )
-
-    def is_under(self, value: Any, size: float) -> Any:
-        return self.builder.fcmp_ordered("<", self.call("fabs", value), value.type(size))
-
-    def fail_if(self, condition: Any, error: type[Exception], message: str) -> None:
-        with cgutils.if_unlikely(self.builder, condition):
-            self.context.call_conv.return_user_exc(self.builder, error, (message,))
 
 
 def _uses_global_generator(function: Any) -> bool:

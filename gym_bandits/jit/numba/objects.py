@@ -220,7 +220,7 @@ def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     (owner, given), (base, value) = sig.args, args
     where = f"{owner.cls.__name__}.{name}"
     if name not in owner.fields:
-        raise errors.TypingError(f"{where} changes, so set it in __init__, not on the class")
+        raise errors.TypingError(f"{where} changes, so it must be an attribute that __init__ sets")
     _, kind, word = owner.fields[name]
     cell = word_at(builder, base, word)
     if isinstance(kind, Array):

@@ -47,6 +47,13 @@ def _normal(rng: Any, loc: float, scale: float) -> Any:
     return _plain(rng).normal(float(loc), float(scale))
 
 
+@register_jitable
+def _exponential(rng: Any, scale: float, unused: float) -> Any:
+    if scale < 0:
+        raise ValueError("rng.exponential needs a scale of at least 0.")
+    return _plain(rng).exponential(float(scale))
+
+
 def _drawing(draw: Any, first: Any, second: Any, size: Any) -> Any:
     """A function of (rng, first, second, size) that draws in the order that NumPy does."""
     has_size = not (size is None or isinstance(size, types.NoneType | types.Omitted))
@@ -81,3 +88,19 @@ def _gammas(rng: Any, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
 def _normals(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
     draw = _drawing(_normal, loc, scale, size)
     return lambda rng, loc=0.0, scale=1.0, size=None: draw(rng, loc, scale, size)
+
+
+@overload_method(CheckedGenerator, "exponential", strict=False)
+def _exponentials(rng: Any, scale: Any = 1.0, size: Any = None) -> Any:
+    draw = _drawing(_exponential, scale, 0.0, size)
+    return lambda rng, scale=1.0, size=None: draw(rng, scale, 0.0, size)
+
+
+@overload_method(CheckedGenerator, "binomial", strict=False)
+def _binomial(rng: Any, n: Any, p: Any, size: Any = None) -> Any:
+    def draw(rng: Any, n: Any, p: Any, size: Any = None) -> Any:
+        if n < 0 or not 0 <= p <= 1:
+            raise ValueError("rng.binomial needs n >= 0 and p in [0, 1].")
+        return _plain(rng).binomial(n, p, size)
+
+    return draw
