@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.core.agent import Agent, Setting
-from gym_bandits.maths.posteriors import BetaPosterior
+from gym_bandits.maths.posteriors import beta_prior
 
 
 class CoinAgent(Agent):
@@ -18,8 +18,7 @@ class CoinAgent(Agent):
     ) -> None:
         super().__init__(n_arms, **setting)
         self.prior = prior
-        BetaPosterior(1, prior)  # refuses a bad prior
-        self.a, self.b = (1.0, 1.0) if prior is None else map(float, prior)
+        self.a, self.b = beta_prior(prior)
         self.successes = np.zeros(self.n_arms, np.int64)
 
     def learn(self, arm: int, reward: float) -> None:

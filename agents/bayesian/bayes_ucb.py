@@ -8,7 +8,7 @@ from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import conjugates, families
+from gym_bandits.maths import families, posteriors
 from gym_bandits.maths.special import normal_quantile
 
 
@@ -34,7 +34,7 @@ class BayesUCB(IndexAgent):
     ([0.293, 0.75], 1)
     """
 
-    families = conjugates.FAMILIES
+    families = posteriors.FAMILIES
     grows_with = ("t",)  # but not with 1/count: an unbroken run of successes raises the quantile
     _has_opening = False
     _index_is_costly = True
@@ -47,10 +47,10 @@ class BayesUCB(IndexAgent):
         learn_variance: bool = False,
         **setting: Unpack[Setting],
     ) -> None:
-        super().__init__(n_arms, **conjugates.modelled(setting, prior, learn_variance))
+        super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
         self.c = checks.number("c", c, 0, 20)
         self.prior, self.learn_variance = prior, learn_variance
-        self.posterior = conjugates.conjugate(self, prior, learn_variance)
+        self.posterior = posteriors.posterior_for(self, prior, learn_variance)
         self.first_pulls = Opening(self.n_arms, self.posterior.opening_pulls())
         self.kl = families.named(self.family)
         self.budget = 0.0  # z²/2 for the normal quantile z of a recent round

@@ -6,7 +6,7 @@ from gym_bandits.agents.base.sampling import SamplingAgent
 from gym_bandits.agents.parts.student_thinning import StudentSampler
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import conjugates
+from gym_bandits.maths import posteriors
 
 
 @compiled
@@ -41,7 +41,7 @@ class ThompsonSampling(SamplingAgent):
     (1.5, 0.5)
     """
 
-    families = conjugates.FAMILIES
+    families = posteriors.FAMILIES
     leaps = True
 
     def __init__(
@@ -51,8 +51,8 @@ class ThompsonSampling(SamplingAgent):
         learn_variance: bool = False,
         **setting: Unpack[Setting],
     ) -> None:
-        super().__init__(n_arms, **conjugates.modelled(setting, prior, learn_variance))
+        super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
         self.prior, self.learn_variance = prior, learn_variance
-        self.posterior = conjugates.conjugate(self, prior, learn_variance)
+        self.posterior = posteriors.posterior_for(self, prior, learn_variance)
         if learn_variance:
             self.sampler = StudentSampler(self.n_arms)

@@ -11,13 +11,12 @@ import numpy as np
 
 from gym_bandits.agents.parts.thinning import HOT_MASS, ThinnedSampler
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.conjugates import Student
-from gym_bandits.maths.posteriors import Posterior
+from gym_bandits.maths.posteriors import Posterior, StudentPosterior
 
 
 @compiled
 class StudentSampler(ThinnedSampler):
-    def bound_tail(self, posterior: Student, arm: int) -> float:  # type: ignore[override]
+    def bound_tail(self, posterior: StudentPosterior, arm: int) -> float:  # type: ignore[override]
         freedom, gap = posterior.freedoms[arm], self.threshold - posterior.mode(arm)
         if freedom <= 0 or gap <= 0:
             return inf
@@ -30,7 +29,7 @@ class StudentSampler(ThinnedSampler):
 
     def draw_above(
         self,
-        posterior: Student,  # type: ignore[override]
+        posterior: StudentPosterior,  # type: ignore[override]
         arm: int,
         top: float,
         rng: np.random.Generator,

@@ -1,15 +1,20 @@
-"""Conjugate posteriors over each arm's mean."""
+"""The conjugate posterior over each arm's mean, for every reward family."""
 
 from math import inf, log, pi, sqrt
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.errors import InputError
+from gym_bandits.core.agent import Agent, Setting
+from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import families
-from gym_bandits.maths.binomial import log_peak_mass
+from gym_bandits.maths import families, special
+from gym_bandits.maths.binomial import log_peak_mass, stirling_remainder
+from gym_bandits.maths.divergences import poisson_kl
+
+FAMILIES = ("bernoulli", "gaussian", "poisson", "exponential")
+LEAST_TIME = 1e-100  # stands for a sum of exponential rewards that is 0
 
 
 class Posterior:
@@ -21,10 +26,10 @@ class Posterior:
     family: families.Family
     _compiled: ClassVar[bool] = False
 
-    def __init__(self, n_arms: int, weight: float, total: float) -> None:
+    def __init__(self, n_arms: int, weight: float, total: float, improper: bool) -> None:
         self.weights = np.full(n_arms, weight)
         self.totals = np.full(n_arms, total)
-        self.improper = False  # whether each arm needs a pull before it can be sampled
+        self.improper = improper  # whether each arm needs a pull before it can be sampled
 
     def update(self, arm: int, reward: float, rng: np.random.Generator) -> None:
         self.add(arm, 1, reward)
@@ -40,7 +45,8 @@ class Posterior:
         raise NotImplementedError
 
     def mean(self, arm: int) -> float:
-        raise NotImplementedError
+        """By default the mode, as for a symmetric density."""
+        return self.mode(arm) if self.weights[arm] > 0 else 0.0
 
     def variance(self, arm: int) -> float:
         raise NotImplementedError
@@ -53,12 +59,23 @@ class Posterior:
         """The log of the density at its mode."""
         return inf
 
+    def opening_pulls(self) -> int:
+        """How many rewards make an arm's posterior proper."""
+        return int(self.improper)
 
-def prior_pair(prior: tuple[float, float], form: str) -> tuple[float, float]:
-    values = checks.array("prior", prior).tolist()
-    if len(values) != 2:
-        raise InputError(f"prior must be {form}, not {checks.brief(prior)}.")
-    return values[0], values[1]
+    def quantile(self, arm: int, tail: float) -> float:
+        """What the arm's mean exceeds with probability `tail` ≤ ½. Infinite while improper."""
+        raise NotImplementedError
+
+    def minorant(self, arm: int) -> tuple[float, float]:
+        """A centre and a weight w with P(mean > x) ≥ P(N(0, 1) > √(2 w KL(centre, x))) above it.
+
+        KL is the rewards' divergence, with σ = 1 if they are Gaussian. In terms of that signed
+        root the posterior is a normal density times an increasing function, as in Zubkov & Serov
+        (2013), A complete proof of universal inequalities for the distribution function of the
+        binomial law. A centre outside the family's means promises nothing.
+        """
+        raise NotImplementedError
 
 
 @compiled
@@ -66,9 +83,8 @@ class BetaPosterior(Posterior):
     """Beta(a + successes, b + failures). A reward r in (0, 1) is a success with probability r."""
 
     def __init__(self, n_arms: int, prior: tuple[float, float] | None = None) -> None:
-        a, b = (1.0, 1.0) if prior is None else prior_pair(prior, "the Beta's (a, b)")
-        a, b = (checks.number("Each of the prior's (a, b)", value, 1e-6, 1e12) for value in (a, b))
-        super().__init__(n_arms, a + b - 2, a - 1)
+        a, b = beta_prior(prior)
+        super().__init__(n_arms, a + b - 2, a - 1, improper=False)
         self.family = families.Bernoulli()
 
     def update(self, arm: int, reward: float, rng: np.random.Generator) -> None:
@@ -97,6 +113,14 @@ class BetaPosterior(Posterior):
     def log_peak(self, weight: float, mode: float) -> float:
         return log(weight + 1) + log_peak_mass(weight, mode)
 
+    def quantile(self, arm: int, tail: float) -> float:
+        a, b = self.shapes(arm)
+        return special.beta_quantile(a, b, tail)
+
+    def minorant(self, arm: int) -> tuple[float, float]:
+        weight = self.weights[arm] + 1
+        return (self.totals[arm] / weight if weight > 0 else -1.0), weight
+
 
 @compiled
 class GaussianPosterior(Posterior):
@@ -105,18 +129,15 @@ class GaussianPosterior(Posterior):
     def __init__(self, n_arms: int, std: float, prior: tuple[float, float] | None = None) -> None:
         mean, weight = 0.0, 0.0
         if prior is not None:
-            mean, spread = prior_pair(prior, "the Gaussian's (mean, std)")
-            weight = checks.positive("(noise_scale / the prior's std)²", _ratio(std, spread) ** 2)
-        super().__init__(n_arms, weight, weight * mean)
-        self.improper = prior is None
+            mean, spread = _numbers(prior, 2, "the Gaussian's (mean, std)")
+            ratio = min(std / checks.positive("The prior's std", spread), 1e100)
+            weight = checks.positive("(noise_scale / the prior's std)²", ratio**2)
+        super().__init__(n_arms, weight, weight * mean, improper=prior is None)
         self.std = std
         self.family = families.Gaussian(std)
 
     def sample(self, arm: int, rng: np.random.Generator) -> float:
         return self.mean(arm) + sqrt(self.variance(arm)) * rng.standard_normal()
-
-    def mean(self, arm: int) -> float:
-        return self.mode(arm) if self.weights[arm] > 0 else 0.0
 
     def variance(self, arm: int) -> float:
         return float(self.std**2 / self.weights[arm]) if self.weights[arm] > 0 else inf
@@ -127,6 +148,209 @@ class GaussianPosterior(Posterior):
     def log_peak(self, weight: float, mode: float) -> float:
         return 0.5 * log(weight / (2 * pi)) - log(self.std)
 
+    def quantile(self, arm: int, tail: float) -> float:
+        if self.weights[arm] <= 0:
+            return inf
+        return self.mean(arm) + sqrt(self.variance(arm)) * special.normal_quantile(tail)
 
-def _ratio(std: float, spread: float) -> float:
-    return min(std / checks.positive("The prior's std", spread), 1e100)
+    def minorant(self, arm: int) -> tuple[float, float]:
+        return self.mean(arm), self.weights[arm] / self.std**2
+
+
+@compiled
+class GammaPosterior(Posterior):
+    """For Poisson rewards: Gamma(shape + sum, rate + n). By default Jeffreys' prior, (½, 0)."""
+
+    def __init__(self, n_arms: int, prior: Any = None) -> None:
+        shape, rate = (0.5, 0.0) if prior is None else _gamma_prior(prior)
+        super().__init__(n_arms, rate, shape - 1, improper=prior is None)
+        self.family = families.Poisson()
+
+    def sample(self, arm: int, rng: np.random.Generator) -> float:
+        return float(rng.standard_gamma(self.totals[arm] + 1) / self.weights[arm])
+
+    def mean(self, arm: int) -> float:
+        return float((self.totals[arm] + 1) / self.weights[arm]) if self.weights[arm] > 0 else inf
+
+    def variance(self, arm: int) -> float:
+        return float(self.mean(arm) / self.weights[arm]) if self.weights[arm] > 0 else inf
+
+    def is_log_concave(self, arm: int) -> bool:
+        return bool(self.totals[arm] >= 0 and self.weights[arm] > 0)
+
+    def log_peak(self, weight: float, mode: float) -> float:
+        return log(weight) - stirling_remainder(weight * mode)
+
+    def quantile(self, arm: int, tail: float) -> float:
+        if self.weights[arm] <= 0:
+            return inf
+        return float(special.gamma_quantile(self.totals[arm] + 1, tail) / self.weights[arm])
+
+    def minorant(self, arm: int) -> tuple[float, float]:
+        return self.mode(arm), self.weights[arm]
+
+
+@compiled
+class NegatedPoisson(families.Family):
+    lowest = -inf
+    highest = 0.0
+
+    def divergence(self, p: float, q: float) -> float:
+        return poisson_kl(-p, -q)
+
+    def variance(self, mean: float) -> float:
+        return -mean
+
+
+@compiled
+class RatePosterior(Posterior):
+    """For exponential rewards: 1/mean is Gamma(shape + n, rate + sum), by default from (0, 0).
+
+    `sample`, `mean` and `variance` describe −1/mean. It ranks the arms as the mean does, but its
+    density is log-concave, so that it can be thinned. `quantile` is of the mean itself.
+    """
+
+    def __init__(self, n_arms: int, prior: Any = None) -> None:
+        shape, rate = (0.0, 0.0) if prior is None else _gamma_prior(prior)
+        super().__init__(n_arms, rate, 1 - shape, improper=prior is None)
+        self.family = NegatedPoisson()
+
+    def add(self, arm: int, pulls: int, total: float) -> None:
+        self.weights[arm] += total
+        self.totals[arm] -= pulls
+
+    def shape_and_rate(self, arm: int) -> tuple[float, float]:
+        return 1 - self.totals[arm], max(self.weights[arm], LEAST_TIME)
+
+    def sample(self, arm: int, rng: np.random.Generator) -> float:
+        shape, rate = self.shape_and_rate(arm)
+        return -rng.standard_gamma(shape) / rate
+
+    def mean(self, arm: int) -> float:
+        shape, rate = self.shape_and_rate(arm)
+        return -shape / rate
+
+    def variance(self, arm: int) -> float:
+        return -self.mean(arm) / self.shape_and_rate(arm)[1]
+
+    def is_log_concave(self, arm: int) -> bool:
+        return bool(self.totals[arm] <= 0 and self.weights[arm] >= LEAST_TIME)
+
+    def log_peak(self, weight: float, mode: float) -> float:
+        return log(weight) - stirling_remainder(-weight * mode)
+
+    def quantile(self, arm: int, tail: float) -> float:
+        shape, rate = self.shape_and_rate(arm)
+        return rate * special.inverse_gamma_quantile(shape, tail) if shape > 0 else inf
+
+    def minorant(self, arm: int) -> tuple[float, float]:
+        shape, rate = self.shape_and_rate(arm)
+        return rate / shape, shape
+
+
+@compiled
+class StudentPosterior(Posterior):
+    """For Gaussian rewards of unknown variance: Student's t, from a normal-inverse-gamma prior.
+
+    The prior is (mean, its weight in pulls, the variance's shape, the variance's scale). By default
+    it is flat in the mean and in σ, which leaves n − 2 degrees of freedom.
+    """
+
+    def __init__(self, n_arms: int, prior: Any = None) -> None:
+        mean, weight, shape, scale = (
+            (0.0, 0.0, -1.0, 0.0) if prior is None else _student_prior(prior)
+        )
+        super().__init__(n_arms, weight, weight * mean, improper=prior is None)
+        self.freedoms = np.full(n_arms, 2 * shape)
+        self.scatters = np.full(n_arms, 2 * scale)  # plus the squared deviations
+        self.family = families.Gaussian()
+
+    def opening_pulls(self) -> int:
+        return 3 * self.improper
+
+    def add(self, arm: int, pulls: int, total: float) -> None:
+        """One pull at a time: a total says nothing of the variance."""
+        weight = self.weights[arm]
+        self.scatters[arm] += weight / (weight + 1) * (total - self.mode(arm)) ** 2
+        self.freedoms[arm] += 1
+        super().add(arm, 1, total)
+
+    def squared_scale(self, arm: int) -> float:
+        return float(self.scatters[arm] / (self.freedoms[arm] * self.weights[arm]))
+
+    def sample(self, arm: int, rng: np.random.Generator) -> float:
+        freedom = float(self.freedoms[arm])
+        if freedom <= 0:
+            return inf
+        return self.mode(arm) + sqrt(self.squared_scale(arm)) * rng.standard_t(freedom)
+
+    def variance(self, arm: int) -> float:
+        freedom = float(self.freedoms[arm])
+        return self.squared_scale(arm) * freedom / (freedom - 2) if freedom > 2 else inf
+
+    def is_log_concave(self, arm: int) -> bool:
+        """Never truly, but the sampler may set its threshold by any arm with a finite variance."""
+        return bool(self.freedoms[arm] > 2)
+
+    def quantile(self, arm: int, tail: float) -> float:
+        if self.freedoms[arm] <= 0:
+            return inf
+        deviate = special.student_quantile(self.freedoms[arm], tail)
+        return self.mode(arm) + sqrt(self.squared_scale(arm)) * deviate
+
+    def minorant(self, arm: int) -> tuple[float, float]:
+        squared_scale = self.squared_scale(arm)
+        return self.mode(arm), 1 / squared_scale if squared_scale > 1e-300 else inf
+
+
+def beta_prior(prior: Any) -> tuple[float, float]:
+    """The checked (a, b). None stands for the uniform prior."""
+    a, b = (1.0, 1.0) if prior is None else _numbers(prior, 2, "the Beta's (a, b)")
+    a, b = (checks.number("Each of the prior's (a, b)", value, 1e-6, 1e12) for value in (a, b))
+    return a, b
+
+
+def _gamma_prior(prior: Any) -> tuple[float, float]:
+    shape, rate = _numbers(prior, 2, "the Gamma's (shape, rate)")
+    shape = checks.number("The prior's shape", shape, 1e-6, 1e12)
+    return shape, checks.number("The prior's rate", rate, 1e-12, 1e12)
+
+
+def _student_prior(prior: Any) -> tuple[float, float, float, float]:
+    form = "(mean, its weight in pulls, the variance's shape, the variance's scale)"
+    mean, weight, shape, scale = _numbers(prior, 4, form, "With learn_variance=True, prior")
+    weight = checks.number("The prior's weight", weight, 1e-12, 1e12)
+    shape = checks.number("The prior's shape", shape, 0.5, 1e12)
+    return mean, weight, shape, checks.positive("The prior's scale", scale)
+
+
+def _numbers(prior: Any, count: int, form: str, subject: str = "prior") -> list[float]:
+    values: list[float] = checks.array("prior", prior).tolist()
+    if len(values) != count:
+        raise InputError(f"{subject} must be {form}, not {checks.brief(prior)}.")
+    return values
+
+
+def setting_for(setting: Setting, prior: Any, learn_variance: bool) -> Setting:
+    """The setting, with any rewards taken as Gaussian if their variance is to be learnt."""
+    if not checks.flag("learn_variance", learn_variance):
+        return setting
+    ends = setting.get("reward_range")
+    bounded = ends is not None and np.isfinite(checks.interval("reward_range", ends)).all()
+    if prior is None and (bounded or setting.get("family") in ("bernoulli", "poisson")):
+        raise UnsuitableError(
+            "Bounded and Poisson rewards can repeat, and learn_variance=True would then take an "
+            "arm's variance for 0. Leave it out, or give prior=(mean, weight, shape, scale)."
+        )
+    return {**setting, "family": "gaussian"}
+
+
+def posterior_for(agent: Agent, prior: Any, learn_variance: bool) -> Posterior:
+    """The posterior for the agent's rewards."""
+    if learn_variance:
+        return StudentPosterior(agent.n_arms, prior)
+    if agent.family == "gaussian":
+        return GaussianPosterior(agent.n_arms, agent.noise_scale, prior)
+    kinds = {"bernoulli": BetaPosterior, "poisson": GammaPosterior, "exponential": RatePosterior}
+    posterior: Posterior = kinds[agent.family](agent.n_arms, prior)
+    return posterior
