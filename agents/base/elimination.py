@@ -8,6 +8,7 @@ import numpy as np
 from gym_bandits.agents.base.identifying import IdentifyingAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.seeding import randint
+from gym_bandits.maths.selection import swap
 
 _UNTRIED = -1e300  # under any mean, and above an arm that was dropped
 
@@ -90,5 +91,5 @@ class EliminatingAgent(IdentifyingAgent):
         return float(self.earned[self.race[place]] / self.seen[self.race[place]])
 
     def swap(self, one: int, other: int) -> None:
-        self.race[one], self.race[other] = self.race[other], self.race[one]
+        swap(self.race, one, other)
         self.places[self.race[one]], self.places[self.race[other]] = one, other

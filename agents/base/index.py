@@ -7,7 +7,6 @@ import numpy as np
 
 from gym_bandits.agents.base.index_promise import Arm as Arm
 from gym_bandits.agents.base.index_promise import breach_of, reads_of_index, say_ignored
-from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.agents.parts.pace import Pace
 from gym_bandits.agents.parts.ranking import Ranking
@@ -19,6 +18,7 @@ from gym_bandits.jit.block import unpack
 from gym_bandits.jit.compiling import watched_setattr
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.primitives import WIDTH, rarely
+from gym_bandits.maths.selection import argmax
 
 
 class IndexAgent(Agent):

@@ -10,9 +10,9 @@ from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.planning import cell, gittins_table
+from gym_bandits.maths.selection import keep_best
 
 MAX_HORIZON = 300  # building the table takes time in proportion to its fifth power
 
@@ -61,17 +61,13 @@ class Gittins(CoinAgent):
         return np.array(list(map(self.index, self.counts.tolist(), self.successes.tolist())))
 
     def choose(self) -> int:
-        best, tied = -1, self.n_arms - self.n_tried
-        top = self.index(0, 0) if tied else -inf
+        untried = self.n_arms - self.n_tried
+        best = -1, self.index(0, 0) if untried else -inf, untried
         for place in range(self.n_tried):
             arm = self.tried[place]
             index = self.index(self.counts[arm], self.successes[arm])
-            if index > top:
-                best, top, tied = arm, index, 1
-            elif index == top:
-                tied += 1
-                best = arm if randint(self.rng, tied) == 0 else best
-        return int(best) if best >= 0 else self.opening.due(self.counts, self.rng)
+            best = keep_best(self.rng, best, arm, index, 1)
+        return int(best[0]) if best[0] >= 0 else self.opening.due(self.counts, self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
         super().learn(arm, reward)

@@ -5,8 +5,8 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import draw_next
 
 
 @compiled
@@ -35,9 +35,6 @@ class ABTest(StoppingAgent):
         self.undealt = 0
 
     def explore(self) -> int:
-        if self.undealt == 0:
-            self.undealt = self.n_arms
-        place = randint(self.rng, self.undealt)
-        self.undealt -= 1
-        self.deck[place], self.deck[self.undealt] = self.deck[self.undealt], self.deck[place]
-        return int(self.deck[self.undealt])
+        n_left = self.undealt if self.undealt else self.n_arms
+        self.undealt = n_left - 1
+        return draw_next(self.rng, self.deck, n_left)

@@ -4,8 +4,8 @@ from math import inf
 from typing import Unpack
 
 from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import argmax
 
 
 @compiled

@@ -6,13 +6,13 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base.forgetting import DiscountedAgent
-from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.agents.parts.thinning import HOT_MASS
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior
+from gym_bandits.maths.selection import argmax
 
 
 @compiled

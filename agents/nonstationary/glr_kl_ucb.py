@@ -13,6 +13,7 @@ from gym_bandits.core.agent import Setting
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.change_points import ChangeDetector
+from gym_bandits.maths.selection import swap
 
 MAX_ARMS = 100_000  # the test keeps 2 kB for each
 NEVER = 2**62
@@ -91,8 +92,7 @@ class GLRKLUCB(KLUCB):
         self.swept = place + 1 if place + 1 < self.n_arms else self.n_arms - self.period
         if place < 0:
             return self._top_index_arm()
-        other = place + randint(self.rng, self.n_arms - place)
-        self.sweep[place], self.sweep[other] = self.sweep[other], self.sweep[place]
+        swap(self.sweep, place, place + randint(self.rng, self.n_arms - place))
         return int(self.sweep[place])
 
     def learn(self, arm: int, reward: float) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior, Posterior
+from gym_bandits.maths.selection import keep_best
 
 _LEAST_SHAPE = 0.125  # a tilted Beta with a smaller shape is too wide to be accepted often
 
@@ -34,13 +35,10 @@ class Contest(Posterior):
         raise NotImplementedError
 
     def winner(self, rng: np.random.Generator) -> int:
-        best, top, tied = 0, -inf, 0
+        best = 0, -inf, 0
         for arm in range(len(self.weights)):
-            draw = self.draw(arm, rng)
-            tied = 1 if draw > top else tied + 1 if draw == top else tied
-            if draw > top or (draw == top and rng.random() * tied < 1):
-                best, top = arm, draw
-        return best
+            best = keep_best(rng, best, arm, self.draw(arm, rng), 1)
+        return best[0]
 
     def challenger(self, leader: int, rng: np.random.Generator) -> int:
         n_arms = len(self.weights)

@@ -8,8 +8,8 @@ drawing stops once the bounds single out an arm. That seldom takes more than a f
 
 import numpy as np
 
-from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import argmax
 
 GRID = 2.0**53  # values are kept as whole multiples of 1 / GRID
 

@@ -5,6 +5,7 @@ import numpy as np
 from gym_bandits.core.checks import Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import swap
 
 
 @compiled
@@ -26,7 +27,7 @@ class Opening:
             if counts[arm] == self.level:
                 return int(arm)
             self.waiting -= 1
-            self.arms[place], self.arms[self.waiting] = self.arms[self.waiting], arm
+            swap(self.arms, place, self.waiting)
             if self.waiting == 0:
                 self.level, self.waiting = self.level + 1, len(counts)
         return -1

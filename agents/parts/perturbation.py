@@ -13,6 +13,7 @@ from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.agents.parts.thinning import HOT_MASS
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.binomial import binomial
+from gym_bandits.maths.selection import keep_best
 
 PLAN_EVERY = 100  # draws per arm
 MISS_COST = 20  # likewise: a few misses mean that the threshold is too high
@@ -72,13 +73,8 @@ class PerturbedMeans:
         return self.winner
 
     def enter(self, arm: int, heads: int, rng: np.random.Generator) -> None:
-        value = self.value(arm, heads)
-        if value > self.top:
-            self.winner, self.top, self.tied = int(arm), value, 1
-        elif value == self.top:
-            self.tied += 1
-            if rng.random() * self.tied < 1:
-                self.winner = int(arm)
+        best = self.winner, self.top, self.tied
+        self.winner, self.top, self.tied = keep_best(rng, best, int(arm), self.value(arm, heads), 1)
 
     def heads_in_tail(self, arm: int, rng: np.random.Generator) -> int:
         heads, chance, coins = int(self.needed[arm]), self.edge[arm], self.coins[arm]

@@ -16,6 +16,7 @@ from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import NAN_INDEX, move
+from gym_bandits.maths.selection import keep_best
 
 if TYPE_CHECKING:
     from gym_bandits.agents.base.index import IndexAgent
@@ -137,21 +138,17 @@ class Ranking:
     def best_tied(self, agent: "IndexAgent") -> tuple[int, int]:
         """The first and last place of a group with the largest index, drawn by group size."""
         self.log_past = log(max(agent.t, 1))
-        best, tied, winners = -inf, 0, (0, 0)
+        best = (0, 0), -inf, 0
         last = self.size - 1
-        while last >= 0 and self.ceilings[last] >= best:
+        while last >= 0 and self.ceilings[last] >= best[1]:
             first = self.first_tied(last)
             index = min(agent._index_of(self.arms[last], self.log_past), HIGHEST)
-            if index > best:
-                best, tied, winners = index, last - first + 1, (first, last)
-            elif index == best:
-                tied += last - first + 1
-                if randint(agent.rng, tied) <= last - first:
-                    winners = first, last
+            best = keep_best(agent.rng, best, (first, last), index, last - first + 1)
             self.waste += 1
             last = first - 1
-        self.waste += CONTEST_COST if tied == winners[1] - winners[0] + 1 else 0
-        return winners
+        (first, last), _, tied = best
+        self.waste += CONTEST_COST if tied == last - first + 1 else 0
+        return first, last
 
     def begin_epoch(self, agent: "IndexAgent") -> None:
         """Recompute every ceiling, in an epoch whose length balances that cost with the waste."""

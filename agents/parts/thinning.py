@@ -19,6 +19,7 @@ from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import Posterior
+from gym_bandits.maths.selection import wins_tie
 
 HOT_MASS = 0.25  # past this, a plain draw is cheaper than the alarms
 ALARM_COST = 3  # in draws
@@ -115,7 +116,7 @@ class ThinnedSampler:
             draw = posterior.sample(arm, rng)
             if draw == top:  # only rounding makes ties, as under a prior that hugs 0 and 1
                 tied += 1
-                best = arm if rng.random() * tied < 1 else best
+                best = arm if wins_tie(rng, 1, tied) else best
             best, tied = (arm, 1) if draw > top else (best, tied)
             top = max(top, draw)
         self.work += self.n_hot

@@ -16,6 +16,7 @@ from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.families import Family
+from gym_bandits.maths.selection import keep_best
 
 FINITE = 1e300  # above the winning index, which is at most ln n
 LOG_MOST_PULLS = 40.0
@@ -88,7 +89,7 @@ class Tournament:
 
     def best_group(self, agent: Contestant) -> int:
         """A node whose group has the smallest index, drawn by group size."""
-        best, tied, winner = FINITE, 0, 1
+        best = 1, -FINITE, 0
         cutoff, index, evaluated = FINITE, inf, -1
         self.pending[0], n_pending = 1, 1
         while n_pending:
@@ -105,12 +106,9 @@ class Tournament:
                 first = 2 * node + (self.holders[2 * node] != arm)
                 self.pending[n_pending], self.pending[n_pending + 1] = first ^ 1, first
                 n_pending += 2
-            elif index < best:
-                best, tied, winner = index, self.ties[node], node
-            elif index == best:
-                tied += self.ties[node]
-                winner = node if randint(agent.rng, tied) < self.ties[node] else winner
-        return winner
+            else:
+                best = keep_best(agent.rng, best, node, -index, self.ties[node])
+        return best[0]
 
     def member(self, agent: Contestant, node: int) -> int:
         """A random arm of the node's group."""

@@ -6,12 +6,12 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base.history import HistoryAgent, RunningTotals
-from gym_bandits.agents.parts.argmax import argmax
 from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import argmax, draw_next
 
 ROUNDING = 2.0**-52
 
@@ -60,11 +60,10 @@ class RBSDA(HistoryAgent):
             return arm
         if self.n_winners == 0:
             self.hold_duels()
-        place = randint(self.rng, self.n_winners) if self.n_winners > 1 else 0
-        arm = int(self.winners[place])
         self.n_winners -= 1
-        self.winners[place] = self.winners[self.n_winners]
-        return arm
+        if self.n_winners == 0:
+            return int(self.winners[0])
+        return draw_next(self.rng, self.winners, self.n_winners + 1)
 
     def claim_to_lead(self, arm: int, most_pulls: float) -> float:
         return float(self.sums[arm]) if self.counts[arm] == most_pulls else -inf

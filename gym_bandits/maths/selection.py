@@ -1,0 +1,68 @@
+"""Random selection: the largest score with ties broken uniformly, and draws without replacement."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from gym_bandits.core.checks import Ints
+from gym_bandits.core.seeding import randint
+from gym_bandits.jit.primitives import WIDTH, nth_bit, rarely, top_of
+
+Item = TypeVar("Item")
+
+
+def argmax(
+    score: Callable[[int, float], float], n_arms: int, argument: float, rng: np.random.Generator
+) -> int:
+    """The arm that maximises the method `score(arm, argument)`, which LLVM vectorises if it can."""
+    top, tied, mask = top_of(score, 0, n_arms, argument)
+    start = 0
+    if rarely(n_arms > WIDTH):
+        start, tied, mask = _best_block(score, n_arms, argument, rng, top, tied, mask)
+    return start + nth_bit(mask, 0 if tied == 1 else randint(rng, tied))
+
+
+def _best_block(
+    score: Callable[[int, float], float],
+    n_arms: int,
+    argument: float,
+    rng: np.random.Generator,
+    top: float,
+    tied: int,
+    mask: int,
+) -> tuple[int, int, int]:
+    """Of the blocks of WIDTH arms that reach the top, one drawn by how many of its arms do."""
+    best = (0, tied, mask), top, tied
+    for start in range(WIDTH, n_arms, WIDTH):
+        top, tied, mask = top_of(score, start, n_arms - start, argument)
+        best = keep_best(rng, best, (start, tied, mask), top, tied)
+    return best[0]
+
+
+def keep_best(
+    rng: np.random.Generator, best: tuple[Item, float, int], item: Item, score: float, size: int
+) -> tuple[Item, float, int]:
+    """The running maximum (item, score, arms tied), after an item that stands for `size` arms."""
+    kept, top, tied = best
+    if score > top:
+        return item, score, size
+    if score == top:
+        tied += size
+        kept = item if wins_tie(rng, size, tied) else kept
+    return kept, top, tied
+
+
+def wins_tie(rng: np.random.Generator, size: int, tied: int) -> bool:
+    """Whether the winner among `tied` arms is one of the latest `size`."""
+    return rng.random() * tied < size
+
+
+def draw_next(rng: np.random.Generator, items: Ints, n_left: int) -> int:
+    """A random one of the first `n_left` items, which is swapped to the last of those places."""
+    swap(items, randint(rng, n_left), n_left - 1)
+    return int(items[n_left - 1])
+
+
+def swap(items: Ints, one: int, other: int) -> None:
+    items[one], items[other] = items[other], items[one]
