@@ -9,8 +9,7 @@ from math import ceil, exp, inf, lgamma, log, log1p
 
 import numpy as np
 
-from gym_bandits.agents.parts.sum_tree import SumTree
-from gym_bandits.agents.parts.thinning import HOT_MASS
+from gym_bandits.agents.parts.thinning import HOT_MASS, ThresholdSampler
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.binomial import binomial
 from gym_bandits.maths.selection import keep_best
@@ -20,25 +19,16 @@ MISS_COST = 20  # likewise: a few misses mean that the threshold is too high
 
 
 @compiled
-class PerturbedMeans:
+class PerturbedMeans(ThresholdSampler):
     def __init__(self, n_arms: int) -> None:
+        super().__init__(n_arms, clock=0.0)
         self.totals = np.zeros(n_arms)
         self.coins = np.zeros(n_arms, np.int64)
         self.sizes = np.ones(n_arms)
-        self.threshold = -inf
-        self.lowest_winner = inf  # the next threshold
-        self.work = 0
-        self.hot = np.arange(n_arms)
-        self.n_hot = n_arms
-        self.is_hot = np.ones(n_arms, np.bool_)
         # The heads that take a cold arm to the threshold; its chance of so many, and of no fewer.
         self.needed = np.zeros(n_arms, np.int64)
         self.edge = np.zeros(n_arms)
         self.tail = np.zeros(n_arms)
-        self.alarms = SumTree(n_arms, 0.0)
-        self.alarmed_in = np.zeros(n_arms, np.int64)
-        self.contests = 0
-        self.clock = 0.0  # the rate that must still pass before the next alarm
         # The contest under way.
         self.winner, self.top, self.tied = 0, -inf, 0
 
@@ -57,7 +47,7 @@ class PerturbedMeans:
         self.top = -inf
         self.work += self.n_hot + 1
         for place in range(self.n_hot):
-            arm = self.hot[place]
+            arm = int(self.hot[place])
             self.enter(arm, binomial(rng, self.coins[arm], 0.5), rng)
         self.clock -= self.alarms.total
         while self.clock < 0:

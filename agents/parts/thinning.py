@@ -26,32 +26,39 @@ ALARM_COST = 3  # in draws
 PLAN_EVERY = 50  # draws per arm
 
 
-@compiled
-class ThinnedSampler:
-    def __init__(self, n_arms: int) -> None:
+class ThresholdSampler:
+    """The state that thinning needs: the threshold, the hot arms, and the cold arms' clock."""
+
+    def __init__(self, n_arms: int, clock: float) -> None:
         self.threshold = -inf
         self.n_hot = n_arms
         self.hot = np.arange(n_arms, dtype=np.uint32)
         self.is_hot = np.ones(n_arms, np.bool_)
+        self.alarms = SumTree(n_arms, 0.0)  # each cold arm's rate
+        self.alarmed_in = np.zeros(n_arms, np.int64)
+        self.contests = 0
+        self.clock = clock  # the rate that must still pass before the next alarm
+        # What the next threshold is chosen from.
+        self.work = 0
+        self.lowest_winner = inf
+
+
+@compiled
+class ThinnedSampler(ThresholdSampler):
+    def __init__(self, n_arms: int) -> None:
+        super().__init__(n_arms, clock=-1.0)  # negative until it is first drawn
+        self.misses = 0
         self.review_at = np.zeros(n_arms)  # the weight at which a hot arm may have turned cold
-        # Each cold arm's envelope, and its rate of alarms.
+        # Each cold arm's envelope.
         self.decay = np.zeros(n_arms)
         self.reach = np.zeros(n_arms)
         self.depth = np.zeros(n_arms)  # how far the log density at the threshold is below its peak
-        self.alarms = SumTree(n_arms, 0.0)
-        self.alarmed_in = np.zeros(n_arms, np.int64)
-        self.contests = 0
-        self.clock = -1.0  # the rate that must still pass before the next alarm; negative at first
         # The only hot arm, or −1. Its lower tail is under `dip_mass` while its mode keeps above
         # `floor`: the envelope's mass only shrinks as the mode or the weight grows.
         self.leader = -1
         self.floor = 0.0
         self.dip_mass = 0.0
         self.dip_rate = 0.0
-        # What the next threshold is chosen from.
-        self.work = 0
-        self.misses = 0
-        self.lowest_winner = inf
 
     def best(self, posterior: Posterior, rng: np.random.Generator) -> int:
         rate = self.alarms.total + self.dip_rate
