@@ -1,10 +1,10 @@
 """EXP3.S."""
 
-from math import e, expm1, log, sqrt
+from math import e, log, sqrt
 from typing import Unpack
 
 from gym_bandits.agents.base.forgetting import expected_changes
-from gym_bandits.agents.parts.sum_tree import LARGEST_EXPONENT, SumTree
+from gym_bandits.agents.base.randomised import SharedWeights
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.jit.compiling import compiled
@@ -52,34 +52,14 @@ class EXP3S(Agent):
             gamma = min(1.0, sqrt(self.n_arms * complexity / ((e - 1) * self.horizon)))
         self.gamma = checks.number("gamma", gamma, 1e-100, 1)
         self.alpha = checks.number("alpha", 1 / self.horizon if alpha is None else alpha, 1e-100, 1)
-        # A weight is what all arms have in common plus the arm's own part, so sharing is one sum.
-        self.common = 1.0
-        self.own = SumTree(self.n_arms, 0.0)
-
-    def total(self) -> float:
-        return self.own.total + self.n_arms * self.common
+        self.weights = SharedWeights(self.n_arms)
 
     def probability(self, arm: int) -> float:
-        share = float(self.own.weights[arm] + self.common) / self.total()
-        return (1 - self.gamma) * share + self.gamma / self.n_arms
+        return (1 - self.gamma) * self.weights.share(arm) + self.gamma / self.n_arms
 
     def choose(self) -> int:
-        if self.rng.random() * self.total() < (1 - self.gamma) * self.own.total:
-            return self.own.draw(self.rng)
-        return self.random_arm()
+        return self.weights.draw(self.rng, self.gamma)
 
     def learn(self, arm: int, reward: float) -> None:
         exponent = self.gamma * reward / (self.propensity(arm) * self.n_arms)
-        own, shared = self.own.weights[arm], e * self.alpha / self.n_arms * self.total()
-        if exponent > 0:
-            self.own.set(arm, own + (own + self.common) * expm1(min(exponent, LARGEST_EXPONENT)))
-        self.common += shared
-        if self.total() > 1e100:
-            self.normalise()
-
-    def normalise(self) -> None:
-        total = self.total()
-        self.common /= total
-        for arm in range(self.n_arms):
-            self.own.weights[arm] /= total
-        self.own.add_up()
+        self.weights.update(arm, exponent, e * self.alpha / self.n_arms)

@@ -1,13 +1,16 @@
-"""Forgetting old rewards, for arms that change: a sliding window, or a discount."""
+"""Forgetting old rewards, for arms that change: a sliding window, a restart or a discount."""
 
-from math import ceil, log, sqrt
+from math import ceil, lgamma, log, sqrt
 from typing import Unpack
 
 import numpy as np
 
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.agents.parts.thinning import HOT_MASS
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.posteriors import BetaPosterior
 
 MAX_WINDOW = 10**7
 FORGOTTEN = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow
@@ -46,6 +49,28 @@ class Window:
         return expired
 
 
+class ForgettingIndexAgent(IndexAgent):
+    """An index agent whose `learn` may take rewards out of any arm's statistics."""
+
+    _has_opening = False  # an arm can become unplayed again
+
+    def invalidate(self, arm: int) -> None:
+        """Report that the arm's statistics have changed."""
+        self._lazy_ranking.changed(self, arm)
+
+    def clear_arm(self, arm: int) -> None:
+        """Make the arm unplayed."""
+        self.counts[arm], self.sums[arm], self.means[arm] = 0, 0.0, 0.0
+        self._lazy_ranking.forget()
+
+    def same_clock(self, arm: int, other: int) -> bool:
+        """Whether the two arms' indices measure time from the same round."""
+        return True
+
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
+        return self.same_clock(arm, other) and super()._arms_are_alike(arm, other)
+
+
 class DiscountedAgent(Agent):
     """Its `counts` and `sums` weigh a reward seen k observations ago by `discount` to the k."""
 
@@ -71,3 +96,43 @@ class DiscountedAgent(Agent):
             self.counts[other] = self.faded(self.counts[other])
             self.sums[other] = self.faded(self.sums[other])
         super()._count_pulls(arm, pulls, total)
+
+
+@compiled
+class ShortMemoryBeta(BetaPosterior):
+    """Beta posteriors whose weights stay small, and may all change in every round."""
+
+    def __init__(self, n_arms: int) -> None:
+        super().__init__(n_arms)
+        self.latest = 0
+
+    def update(self, arm: int, reward: float, rng: np.random.Generator) -> None:
+        super().update(arm, reward, rng)
+        self.latest = arm
+
+    def best(self, rng: np.random.Generator) -> int:
+        """The arm with the largest draw."""
+        # The latest arm often wins again, and a high first draw makes the others cheap.
+        best, top = self.latest, self.sample(self.latest, rng)
+        for arm in range(len(self.weights)):
+            draw = self.draw_above(arm, top, rng) if arm != self.latest else 0.0
+            if draw > top:
+                best, top = arm, draw
+        return best
+
+    def draw_above(self, arm: int, top: float, rng: np.random.Generator) -> float:
+        """The arm's draw, which may be replaced by 0 if it is under `top`.
+
+        The density never exceeds weight + 1, so one uniform number rules out most arms.
+        """
+        ceiling = self.weights[arm] + 1
+        if ceiling * (1 - top) > HOT_MASS:
+            return self.sample(arm, rng)
+        spot = rng.random()
+        if not 0 < spot < ceiling * (1 - top):
+            return 0.0
+        shortfall = spot / ceiling
+        a, b = self.shapes(arm)
+        height = (a - 1) * log(1 - shortfall) + (b - 1) * log(shortfall)
+        height += lgamma(a + b) - lgamma(a) - lgamma(b)
+        return 1 - shortfall if rng.standard_exponential() > log(ceiling) - height else 0.0

@@ -4,10 +4,14 @@ from typing import Unpack
 
 import numpy as np
 
+from gym_bandits.agents.parts.dirichlet import DirichletMeans
+from gym_bandits.agents.parts.thinning import ThinnedSampler
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import move, rarely
+from gym_bandits.maths.posteriors import BetaPosterior
+from gym_bandits.maths.selection import Opening
 
 MAX_HISTORY = 5_000_000
 
@@ -56,3 +60,35 @@ class RunningTotals:
 
     def after(self, arm: int, count: int) -> float:
         return float(self.pool[self.starts[arm] + count])
+
+
+@compiled
+class DirichletAverages:
+    """Each arm's rewards and one more of 1, averaged with weights from Dirichlet(1, …, 1)."""
+
+    def __init__(self, n_arms: int, horizon: int) -> None:
+        self.histories = DirichletMeans(n_arms, horizon)
+        self.flaws = np.zeros(n_arms, np.int64)  # rewards under 1
+        self.flawless = Opening(n_arms)
+        # While every reward is 0 or 1, an average is Beta(ones + 1, zeros), which is far cheaper.
+        self.binary = True
+        self.posterior = BetaPosterior(n_arms)
+        self.posterior.weights -= 1
+        self.sampler = ThinnedSampler(n_arms)
+
+    def best(self, rng: np.random.Generator) -> int:
+        """The arm with the largest average, under fresh weights."""
+        arm = self.flawless.due(self.flaws, rng)  # its average is 1, whatever the weights
+        if arm >= 0:
+            return arm
+        if self.binary:
+            return self.sampler.best(self.posterior, rng)
+        return self.histories.best(rng)
+
+    def add(self, arm: int, reward: float) -> None:
+        self.histories.add(arm, reward)
+        self.flaws[arm] += int(reward < 1)
+        self.binary = self.binary and reward * (1 - reward) == 0
+        if self.binary:
+            self.posterior.add(arm, 1, reward)
+            self.sampler.changed(self.posterior, arm)

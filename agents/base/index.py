@@ -1,13 +1,12 @@
 """Agents that pull the arm with the largest index."""
 
 from math import inf, log
-from typing import Any, ClassVar, Unpack
+from typing import Any, ClassVar, Literal, Unpack
 
 import numpy as np
 
 from gym_bandits.agents.base.index_promise import Arm as Arm
 from gym_bandits.agents.base.index_promise import breach_of, reads_of_index, say_ignored
-from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.agents.parts.pace import Pace
 from gym_bandits.agents.parts.ranking import Ranking
 from gym_bandits.core import checks
@@ -18,7 +17,9 @@ from gym_bandits.jit.block import unpack
 from gym_bandits.jit.compiling import watched_setattr
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.primitives import WIDTH, rarely
-from gym_bandits.maths.selection import argmax
+from gym_bandits.maths.selection import Opening, argmax
+
+Search = Literal["scan", "lazy", "costly"]
 
 
 class IndexAgent(Agent):
@@ -33,27 +34,32 @@ class IndexAgent(Agent):
 
     A subclass does not inherit the promise, since it may have changed the formula. A promise is
     checked before it is used, and ignored if it is false.
+
+    With "t", the class keyword `search` changes only the speed. "scan", the default, suits plain
+    arithmetic on arms that take turns; "lazy" an index whose best arm seldom changes; and "costly"
+    one that is worth an extra evaluation to skip many later ones.
     """
 
     families: ClassVar[tuple[str, ...]] = ("bernoulli", "gaussian")
     grows_with: ClassVar[tuple[str, ...]] = ()
-    _has_opening: ClassVar[bool] = True  # if not, an arm starts with a finite `unplayed_index`
-    # Hints that change only the speed.
-    _scans_well: ClassVar[bool] = True  # the index is plain arithmetic, and arms take turns
-    _index_is_costly: ClassVar[bool] = False  # worth an extra evaluation to skip many later ones
-    # Derived from `grows_with`.
+    _has_opening: ClassVar[bool] = True  # if not, an arm starts with a finite `_unplayed_index`
+    # Derived from `search`, `grows_with` and the methods, as constants for compiled code.
+    _scans_well: ClassVar[bool] = True
+    _index_is_costly: ClassVar[bool] = False
     _is_lazy: bool = False
     _is_monotone: bool = False
     _keeps_counts: ClassVar[bool] = True  # nothing but `_count_pulls` changes the statistics
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, search: Search | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         declared = vars(cls).get("grows_with", ())
         cls.grows_with = (declared,) if isinstance(declared, str) else tuple(declared)
         for name in cls.grows_with:
             checks.one_of("grows_with", name, ("t", "mean", "1/count"))
         cls._is_lazy, cls._is_monotone = "t" in cls.grows_with, len(set(cls.grows_with)) == 3
-        cls._scans_well = cls._scans_well and not cls._index_is_costly
+        if search is not None:
+            checks.one_of("search", search, ("scan", "lazy", "costly"))
+            cls._scans_well, cls._index_is_costly = search == "scan", search == "costly"
         cls._keeps_counts = cls.learn is Agent.learn and cls.choose is IndexAgent.choose
         if cls._is_lazy and cls.__setattr__ is object.__setattr__:
             cls.__setattr__ = watched_setattr  # type: ignore[method-assign]

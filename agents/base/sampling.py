@@ -1,22 +1,27 @@
-"""Agents that pull the arm with the largest draw from a posterior."""
+"""Agents that pull the arm with the largest random draw."""
 
 from typing import Unpack
 
-from gym_bandits.agents.parts.opening import Opening
+from gym_bandits.agents.parts import challengers
+from gym_bandits.agents.parts.perturbation import PerturbedMeans
+from gym_bandits.agents.parts.student_thinning import StudentSampler
 from gym_bandits.agents.parts.thinning import ThinnedSampler
 from gym_bandits.core.agent import Agent, Setting
-from gym_bandits.maths.posteriors import Posterior
+from gym_bandits.maths.posteriors import Posterior, StudentPosterior
+from gym_bandits.maths.selection import Opening
 
 
 class SamplingAgent(Agent):
-    """A subclass only sets `posterior`. If its prior is improper, each arm is first pulled once."""
-
-    posterior: Posterior
+    """Draws from a `posterior`. If its prior is improper, each arm is first pulled once."""
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
         self.opening = Opening(self.n_arms)
-        self.sampler = ThinnedSampler(self.n_arms)
+
+    def use_posterior(self, posterior: Posterior) -> None:
+        """A subclass's `__init__` must call this."""
+        sampler = StudentSampler if isinstance(posterior, StudentPosterior) else ThinnedSampler
+        self.posterior, self.sampler = posterior, sampler(self.n_arms)
 
     def choose(self) -> int:
         arm = self.opening.due(self.counts, self.rng) if self.posterior.improper else -1
@@ -24,6 +29,14 @@ class SamplingAgent(Agent):
 
     def learn(self, arm: int, reward: float) -> None:
         self.posterior.update(arm, reward, self.rng)
+        self.sampler.changed(self.posterior, arm)
+
+    def invalidate(self, arm: int, expired: int) -> None:
+        """Report that `arm` gained a reward in `posterior`, and `expired` (or −1) lost one."""
+        if expired >= 0 and expired != arm:
+            if expired == self.sampler.leader:  # its bound holds only while it loses no weight
+                self.sampler.appoint_leader(self.posterior)
+            self.sampler.changed(self.posterior, expired)
         self.sampler.changed(self.posterior, arm)
 
     def _is_branch_free(self) -> bool:
@@ -36,3 +49,31 @@ class SamplingAgent(Agent):
         self._count_pulls(arm, pulls, successes)
         self.posterior.add(arm, pulls, successes)
         self.sampler.changed(self.posterior, arm)
+
+
+class PerturbedAgent(Agent):
+    """Pulls each arm once, then the best mean of its rewards and of fresh fair coin flips."""
+
+    def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
+        super().__init__(n_arms, **setting)
+        self.opening = Opening(self.n_arms)
+        self.perturbed = PerturbedMeans(self.n_arms)
+
+    def flips(self, count: int) -> int:
+        """How many coins are added to so many rewards."""
+        raise NotImplementedError
+
+    def choose(self) -> int:
+        arm = self.opening.due(self.counts, self.rng)
+        return arm if arm >= 0 else self.perturbed.best(self.rng)
+
+    def learn(self, arm: int, reward: float) -> None:
+        coins = self.flips(self.counts[arm])
+        self.perturbed.set(arm, self.sums[arm], coins, float(self.counts[arm] + coins))
+
+
+def top_two_posterior(agent: Agent) -> challengers.Contest:
+    """A posterior, from a uniform or a flat prior, that draws a `winner` and its `challenger`."""
+    if agent.family == "bernoulli":
+        return challengers.BetaContest(agent.n_arms)
+    return challengers.GaussianContest(agent.n_arms, agent.noise_scale)

@@ -4,10 +4,10 @@ from math import inf
 from typing import Unpack
 
 from gym_bandits.agents.base.identifying import IdentifyingAgent
-from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.maths import families
+from gym_bandits.maths.selection import Opening
 from gym_bandits.maths.thresholds import Threshold, clean_delta
 
 

@@ -2,47 +2,14 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.index import Arm, IndexAgent
-from gym_bandits.agents.parts.coin import Coin
+from gym_bandits.agents.base.greedy import GreedyAgent
 from gym_bandits.core import checks
-from gym_bandits.core.agent import SHORTEST_LEAP, Agent, Setting
-from gym_bandits.core.checks import Floats
+from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
 
 
-class Greedy(IndexAgent):
-    """Pulls a uniformly random arm with probability `exploration()`, else the best sample mean."""
-
-    families = Agent.families
-    _has_opening = False
-    _scans_well = False
-
-    def __init__(self, n_arms: int, initial: float, /, **setting: Unpack[Setting]) -> None:
-        super().__init__(n_arms, **setting)
-        self._unplayed_index = checks.number("initial", initial)
-        self.coin = Coin()
-
-    def exploration(self) -> float:
-        raise NotImplementedError
-
-    def index(self, arm: Arm, log_t: float) -> float:
-        return arm.mean
-
-    def choose(self) -> int:
-        if self.coin.flip(self.rng, self.exploration()):
-            return self.random_arm()
-        return self._top_index_arm()
-
-    @property
-    def probabilities(self) -> Floats:
-        indices, epsilon = self.indices, self.exploration()
-        best = indices == indices.max()
-        probabilities: Floats = epsilon / self.n_arms + (1 - epsilon) * best / best.sum()
-        return probabilities
-
-
 @compiled
-class EpsilonGreedy(Greedy):
+class EpsilonGreedy(GreedyAgent):
     """Mostly the best arm so far, sometimes any arm.
 
     Rule: with probability ε pull an arm uniformly from all K, else the best sample mean. An arm
@@ -74,7 +41,7 @@ class EpsilonGreedy(Greedy):
 
 
 @compiled
-class DecayingEpsilonGreedy(Greedy):
+class DecayingEpsilonGreedy(GreedyAgent):
     """ε_n-greedy: exploration that fades like 1/n.
 
     Rule: in round n, explore with probability min(1, cK / (d² n)). The default c is the value
@@ -107,9 +74,3 @@ class DecayingEpsilonGreedy(Greedy):
 
     def exploration(self) -> float:
         return min(1.0, self.c * self.n_arms / (self.d**2 * (self.t + 1)))
-
-    def hold(self, arm: int, limit: int) -> int:
-        if self.exploration() * SHORTEST_LEAP > 1:
-            return 1
-        stays_best = super().hold(arm, limit)
-        return 1 + self.coin.skip_tails(self.rng, self.exploration(), stays_best - 1)

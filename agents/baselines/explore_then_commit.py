@@ -3,11 +3,10 @@
 from math import ceil, log
 from typing import Unpack
 
-from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.selection import argmax
+from gym_bandits.maths.selection import Opening, argmax
 
 
 @compiled

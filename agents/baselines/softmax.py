@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.parts.opening import Opening
-from gym_bandits.agents.parts.sum_tree import ExponentialWeights
+from gym_bandits.agents.base.randomised import ExponentialWeights
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import Opening
 
 
 @compiled
@@ -42,8 +42,7 @@ class Softmax(Agent):
         self.initial = None if initial is None else checks.number("initial", initial)
         self.opening = Opening(self.n_arms)
         self.untried = self.n_arms if initial is None else 0  # arms that the opening has yet to see
-        self.weights = ExponentialWeights(self.n_arms, rate=1 / self.temperature)
-        self.weights.scores[:] = self.weights.base = self.initial or 0.0
+        self.weights = ExponentialWeights(self.n_arms, 1 / self.temperature, self.initial or 0.0)
 
     def probability(self, arm: int) -> float:
         if self.untried:
@@ -62,5 +61,4 @@ class Softmax(Agent):
             if self.untried == 0:
                 self.weights.set_rate(self.weights.rate)
         else:
-            self.weights.scores[arm] = 0.0  # adding only the change would let rounding build up
-            self.weights.add(arm, self.means[arm])
+            self.weights.set(arm, self.means[arm])

@@ -1,24 +1,18 @@
 """The finite-horizon Gittins index."""
 
-from math import inf
 from typing import Unpack
 
-import numpy as np
-
-from gym_bandits.agents.base.beta_prior import CoinAgent
+from gym_bandits.agents.base.beta_prior import BetaIndexAgent
 from gym_bandits.agents.base.limits import within_limit
-from gym_bandits.agents.parts.opening import Opening
 from gym_bandits.core.agent import Setting
-from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.planning import cell, gittins_table
-from gym_bandits.maths.selection import keep_best
 
 MAX_HORIZON = 300  # building the table takes time in proportion to its fifth power
 
 
 @compiled
-class Gittins(CoinAgent):
+class Gittins(BetaIndexAgent):
     """Value each arm by the sure reward that one would give up to try it.
 
     Rule: pull the arm with the largest E[reward until τ] / E[τ], maximised over the stopping times
@@ -46,31 +40,8 @@ class Gittins(CoinAgent):
         super().__init__(n_arms, prior, **setting)
         within_limit(self, "rounds", self.horizon, MAX_HORIZON, "bayes-ucb")
         self.table = gittins_table(self.horizon, self.a, self.b)
-        # Arms that were never pulled share one index, so a round's cost does not grow with them.
-        self.opening = Opening(self.n_arms)
-        self.tried = np.zeros(self.n_arms, np.int64)
-        self.n_tried = 0
 
     def index(self, count: int, successes: int) -> float:
         if self.t >= self.horizon:
             return (self.a + successes) / (self.a + self.b + count)
         return float(self.table[cell(self.t, count, successes)])
-
-    @property
-    def indices(self) -> Floats:
-        return np.array(list(map(self.index, self.counts.tolist(), self.successes.tolist())))
-
-    def choose(self) -> int:
-        untried = self.n_arms - self.n_tried
-        best = -1, self.index(0, 0) if untried else -inf, untried
-        for place in range(self.n_tried):
-            arm = self.tried[place]
-            index = self.index(self.counts[arm], self.successes[arm])
-            best = keep_best(self.rng, best, arm, index, 1)
-        return int(best[0]) if best[0] >= 0 else self.opening.due(self.counts, self.rng)
-
-    def learn(self, arm: int, reward: float) -> None:
-        super().learn(arm, reward)
-        if self.counts[arm] == 1:
-            self.tried[self.n_tried] = arm
-            self.n_tried += 1

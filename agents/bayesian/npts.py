@@ -2,15 +2,9 @@
 
 from typing import Unpack
 
-import numpy as np
-
-from gym_bandits.agents.base.history import HistoryAgent
-from gym_bandits.agents.parts.dirichlet import DirichletMeans
-from gym_bandits.agents.parts.opening import Opening
-from gym_bandits.agents.parts.thinning import ThinnedSampler
+from gym_bandits.agents.base.history import DirichletAverages, HistoryAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.posteriors import BetaPosterior
 
 
 @compiled
@@ -38,27 +32,10 @@ class NPTS(HistoryAgent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.histories = DirichletMeans(self.n_arms, self.horizon)
-        self.flaws = np.zeros(self.n_arms, np.int64)  # rewards under 1
-        self.flawless = Opening(self.n_arms)
-        # While every reward is 0 or 1, an average is Beta(ones + 1, zeros), which is far cheaper.
-        self.binary = True
-        self.posterior = BetaPosterior(self.n_arms)
-        self.posterior.weights -= 1
-        self.sampler = ThinnedSampler(self.n_arms)
+        self.averages = DirichletAverages(self.n_arms, self.horizon)
 
     def choose(self) -> int:
-        arm = self.flawless.due(self.flaws, self.rng)  # its average is 1, whatever the weights
-        if arm >= 0:
-            return arm
-        if self.binary:
-            return self.sampler.best(self.posterior, self.rng)
-        return self.histories.best(self.rng)
+        return self.averages.best(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
-        self.histories.add(arm, reward)
-        self.flaws[arm] += int(reward < 1)
-        self.binary = self.binary and reward * (1 - reward) == 0
-        if self.binary:
-            self.posterior.add(arm, 1, reward)
-            self.sampler.changed(self.posterior, arm)
+        self.averages.add(arm, reward)

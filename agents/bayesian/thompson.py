@@ -3,7 +3,6 @@
 from typing import Unpack
 
 from gym_bandits.agents.base.sampling import SamplingAgent
-from gym_bandits.agents.parts.student_thinning import StudentSampler
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths import posteriors
@@ -53,6 +52,4 @@ class ThompsonSampling(SamplingAgent):
     ) -> None:
         super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
         self.prior, self.learn_variance = prior, learn_variance
-        self.posterior = posteriors.posterior_for(self, prior, learn_variance)
-        if learn_variance:
-            self.sampler = StudentSampler(self.n_arms)
+        self.use_posterior(posteriors.posterior_for(self, prior, learn_variance))

@@ -2,8 +2,8 @@
 
 from typing import Unpack
 
+from gym_bandits.agents.base.sampling import top_two_posterior
 from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.agents.parts.challengers import BetaContest, Contest, GaussianContest
 from gym_bandits.core import checks
 from gym_bandits.jit.compiling import compiled
 
@@ -30,15 +30,10 @@ class TopTwoThompson(StoppingAgent):
     2
     """
 
-    posterior: Contest
-
     def __init__(self, n_arms: int, beta: float = 0.5, **confidence: Unpack[Confidence]) -> None:
         super().__init__(n_arms, **confidence)
         self.beta = checks.number("beta", beta, 0, 1, ends="()")
-        if self.family == "bernoulli":
-            self.posterior = BetaContest(self.n_arms)
-        else:
-            self.posterior = GaussianContest(self.n_arms, self.noise_scale)
+        self.posterior = top_two_posterior(self)
 
     def explore(self) -> int:
         arm = self.posterior.winner(self.rng)

@@ -1,17 +1,15 @@
 """Agents whose memory of every arm fades with each pull."""
 
-from math import inf, lgamma, log, sqrt
+from math import inf, log, sqrt
 from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import DiscountedAgent
-from gym_bandits.agents.parts.thinning import HOT_MASS
+from gym_bandits.agents.base.forgetting import DiscountedAgent, ShortMemoryBeta
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.posteriors import BetaPosterior
 from gym_bandits.maths.selection import argmax
 
 
@@ -102,38 +100,13 @@ class DiscountedThompson(DiscountedAgent):
         **setting: Unpack[Setting],
     ) -> None:
         super().__init__(n_arms, discount, changes, **setting)
-        self.posterior = BetaPosterior(self.n_arms)
-        self.latest = 0
+        self.posterior = ShortMemoryBeta(self.n_arms)
 
     def choose(self) -> int:
-        # The latest arm often wins again, and a high first draw makes the others cheap.
-        best, top = self.latest, self.posterior.sample(self.latest, self.rng)
-        for arm in range(self.n_arms):
-            draw = self.draw_above(arm, top) if arm != self.latest else 0.0
-            if draw > top:
-                best, top = arm, draw
-        return best
-
-    def draw_above(self, arm: int, top: float) -> float:
-        """The arm's draw, which may be replaced by 0 if it is under `top`.
-
-        The density never exceeds weight + 1, so one uniform number rules out most arms.
-        """
-        ceiling = self.posterior.weights[arm] + 1
-        if ceiling * (1 - top) > HOT_MASS:
-            return self.posterior.sample(arm, self.rng)
-        spot = self.rng.random()
-        if not 0 < spot < ceiling * (1 - top):
-            return 0.0
-        shortfall = spot / ceiling
-        a, b = self.posterior.shapes(arm)
-        height = (a - 1) * log(1 - shortfall) + (b - 1) * log(shortfall)
-        height += lgamma(a + b) - lgamma(a) - lgamma(b)
-        return 1 - shortfall if self.rng.standard_exponential() > log(ceiling) - height else 0.0
+        return self.posterior.best(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
         weights, totals = self.posterior.weights, self.posterior.totals
         for other in range(self.n_arms):
             weights[other], totals[other] = self.faded(weights[other]), self.faded(totals[other])
         self.posterior.update(arm, reward, self.rng)
-        self.latest = arm

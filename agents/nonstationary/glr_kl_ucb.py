@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import expected_changes
+from gym_bandits.agents.base.forgetting import ForgettingIndexAgent, expected_changes
 from gym_bandits.agents.base.index import Arm
 from gym_bandits.agents.stochastic.kl_ucb import KLUCB
 from gym_bandits.core import checks
@@ -20,7 +20,7 @@ NEVER = 2**62
 
 
 @compiled
-class GLRKLUCB(KLUCB):
+class GLRKLUCB(KLUCB, ForgettingIndexAgent):
     """KL-UCB that starts afresh when a test says that an arm has changed.
 
     Rule: play KL-UCB, but sweep through all arms, in random order, once in every ⌊K / α⌋ pulls.
@@ -47,8 +47,7 @@ class GLRKLUCB(KLUCB):
 
     families = ("bernoulli",)  # type: ignore[assignment]
     needs_horizon = True
-    grows_with = ("t", "mean", "1/count")  # between restarts; `alike` allows for the arms' clocks
-    _has_opening = False  # an arm can become unplayed again
+    grows_with = ("t", "mean", "1/count")  # between restarts, among arms with the `same_clock`
 
     def __init__(
         self,
@@ -83,15 +82,14 @@ class GLRKLUCB(KLUCB):
             log_t = log(max(round(exp(log_t)) - start, 1))
         return super().index(arm, log_t)
 
-    def _arms_are_alike(self, arm: int, other: int) -> bool:
-        same_clock = self.counts[arm] == 0 or self.restarted_at[arm] == self.restarted_at[other]
-        return bool(same_clock) and super()._arms_are_alike(arm, other)
+    def same_clock(self, arm: int, other: int) -> bool:
+        return bool(self.counts[arm] == 0 or self.restarted_at[arm] == self.restarted_at[other])
 
     def choose(self) -> int:
         place = self.swept
         self.swept = place + 1 if place + 1 < self.n_arms else self.n_arms - self.period
         if place < 0:
-            return self._top_index_arm()
+            return super().choose()
         swap(self.sweep, place, place + randint(self.rng, self.n_arms - place))
         return int(self.sweep[place])
 
@@ -101,7 +99,6 @@ class GLRKLUCB(KLUCB):
         if self.detector.reaches(arm, self.least_threshold + 1.5 * log(count)):
             self.restarts += 1
             for other in range(arm, arm + 1) if self.local else range(self.n_arms):
-                self.counts[other], self.sums[other], self.means[other] = 0, 0.0, 0.0
+                self.clear_arm(other)
                 self.restarted_at[other] = self.t
                 self.detector.clear(other)
-            self._lazy_ranking.forget()

@@ -5,8 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import Window, expected_changes
-from gym_bandits.agents.base.index import Arm, IndexAgent
+from gym_bandits.agents.base.forgetting import ForgettingIndexAgent, Window, expected_changes
+from gym_bandits.agents.base.index import Arm
 from gym_bandits.agents.base.sampling import SamplingAgent
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
@@ -16,7 +16,7 @@ from gym_bandits.maths.posteriors import BetaPosterior
 
 
 @compiled
-class SlidingWindowUCB(IndexAgent):
+class SlidingWindowUCB(ForgettingIndexAgent, search="costly"):
     """Optimism about the recent past.
 
     Rule: count only the last τ pulls, and pull the largest mean + √(ξ ln min(t, τ) / n); an arm
@@ -40,8 +40,6 @@ class SlidingWindowUCB(IndexAgent):
 
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
-    _has_opening = False  # an arm can become unplayed again
-    _index_is_costly = True
 
     def __init__(
         self,
@@ -70,7 +68,7 @@ class SlidingWindowUCB(IndexAgent):
     def learn(self, arm: int, reward: float) -> None:
         expired = self.recent.slide(self, arm, reward)
         if expired >= 0:
-            self._lazy_ranking.changed(self, expired)
+            self.invalidate(expired)
 
 
 @compiled
@@ -105,7 +103,7 @@ class SlidingWindowThompson(SamplingAgent):
         self.needs_horizon = window is None
         super().__init__(n_arms, **setting)
         self.changes = expected_changes(changes)
-        self.posterior = BetaPosterior(self.n_arms)
+        self.use_posterior(BetaPosterior(self.n_arms))
         self.recent = Window(self, window, self.changes)
         self.window = self.recent.length
         self.successes = np.zeros(self.window)  # what the posterior made of each recent reward
@@ -117,8 +115,4 @@ class SlidingWindowThompson(SamplingAgent):
         expired = self.recent.slide(self, arm, reward)
         if expired >= 0:
             self.posterior.add(expired, -1, -lost)
-        if expired >= 0 and expired != arm:
-            if expired == self.sampler.leader:  # its bound holds only while it loses no weight
-                self.sampler.appoint_leader(self.posterior)
-            self.sampler.changed(self.posterior, expired)
-        self.sampler.changed(self.posterior, arm)
+        self.invalidate(arm, expired)

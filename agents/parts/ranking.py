@@ -8,21 +8,36 @@ sit side by side, so a tie among thousands is one evaluation and one uniform dra
 """
 
 from math import inf, log
-from typing import TYPE_CHECKING
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from gym_bandits.core.agent import SHORTEST_LEAP
+from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import NAN_INDEX, move
 from gym_bandits.maths.selection import keep_best
 
-if TYPE_CHECKING:
-    from gym_bandits.agents.base.index import IndexAgent
-
 HIGHEST = 1e300  # stands for an infinite index, leaving room to tell ceilings apart
 CONTEST_COST = 8  # in index evaluations
+
+
+class Indexed(Protocol):
+    """What a ranking reads of its agent."""
+
+    t: int
+    counts: Ints
+    sums: Floats
+    means: Floats
+    rng: np.random.Generator
+    _lowest_mean: float
+    _is_monotone: bool
+    _index_is_costly: ClassVar[bool]
+
+    def _index_of(self, arm: int, log_t: float) -> float: ...
+    def _index_if(self, arm: int, mean: float, count: float, log_t: float) -> float: ...
+    def _arms_are_alike(self, arm: int, other: int) -> bool: ...
 
 
 @compiled
@@ -50,12 +65,12 @@ class Ranking:
         self.safe_count = 0.0
         self.next_try = 0  # the round before which a leap is not worth trying again
 
-    def best(self, agent: "IndexAgent") -> int:
+    def best(self, agent: Indexed) -> int:
         if agent.t > self.epoch_end or not self.leader_stands(agent):
             self.contest(agent)
         return self.leader
 
-    def hold(self, agent: "IndexAgent", arm: int, limit: int) -> int:
+    def hold(self, agent: Indexed, arm: int, limit: int) -> int:
         """For how many rounds the arm beats the bar even if it pays nothing."""
         count = agent.counts[arm]
         if arm != self.leader or count == 0 or agent.t < self.next_try:
@@ -76,7 +91,7 @@ class Ranking:
         """Expect changes that are not reported: the next `best` starts afresh."""
         self.epoch_end = -1
 
-    def changed(self, agent: "IndexAgent", arm: int) -> None:
+    def changed(self, agent: Indexed, arm: int) -> None:
         if arm == self.leader:
             return
         if not self.has_moved[arm]:
@@ -87,13 +102,13 @@ class Ranking:
         if ceiling > self.bar:
             self.bar, self.safe_mean = ceiling, inf
 
-    def ceiling(self, agent: "IndexAgent", arm: int) -> float:
+    def ceiling(self, agent: Indexed, arm: int) -> float:
         index = agent._index_of(arm, self.log_end)
         if index != index:
             raise ValueError(NAN_INDEX)
         return min(index, HIGHEST)
 
-    def leader_stands(self, agent: "IndexAgent") -> bool:
+    def leader_stands(self, agent: Indexed) -> bool:
         arm = self.leader
         if not (agent._index_is_costly and agent._is_monotone):
             return min(agent._index_of(arm, self.log_past), HIGHEST) > self.bar
@@ -101,7 +116,7 @@ class Ranking:
             return True
         return self.secure_leader(agent)
 
-    def secure_leader(self, agent: "IndexAgent") -> bool:
+    def secure_leader(self, agent: Indexed) -> bool:
         """Whether the leader stands. If so, try to prove that it will for a while."""
         arm = self.leader
         index = min(agent._index_of(arm, self.log_past), HIGHEST)
@@ -114,7 +129,7 @@ class Ranking:
             self.safe_mean, self.safe_count = mean, count
         return True
 
-    def contest(self, agent: "IndexAgent") -> None:
+    def contest(self, agent: Indexed) -> None:
         """Put the leader back in the queue, and take out an arm with the largest index."""
         if agent.t > self.epoch_end or self.waste > 2 * self.epoch_cost:
             self.begin_epoch(agent)
@@ -135,7 +150,7 @@ class Ranking:
         self.bar = self.ceilings[self.size - 1] if self.size else -inf
         self.safe_mean = inf
 
-    def best_tied(self, agent: "IndexAgent") -> tuple[int, int]:
+    def best_tied(self, agent: Indexed) -> tuple[int, int]:
         """The first and last place of a group with the largest index, drawn by group size."""
         self.log_past = log(max(agent.t, 1))
         best = (0, 0), -inf, 0
@@ -150,7 +165,7 @@ class Ranking:
         self.waste += CONTEST_COST if tied == last - first + 1 else 0
         return first, last
 
-    def begin_epoch(self, agent: "IndexAgent") -> None:
+    def begin_epoch(self, agent: Indexed) -> None:
         """Recompute every ceiling, in an epoch whose length balances that cost with the waste."""
         self.epoch_length *= 1.5 if self.waste < self.epoch_cost else 0.6
         self.epoch_length = min(max(self.epoch_length, 1.0), agent.t + 1.0)
@@ -164,7 +179,7 @@ class Ranking:
             self.epoch_cost += 2
         self.n_moved = 0
 
-    def insert_group(self, agent: "IndexAgent", queued: int) -> None:
+    def insert_group(self, agent: Indexed, queued: int) -> None:
         """Queue the next arm listed in `moved`, with the like arms that follow it there."""
         first = end = self.size
         while end < queued and agent._arms_are_alike(int(self.moved[end]), int(self.moved[first])):
@@ -179,7 +194,7 @@ class Ranking:
             self.ceiling_of[arm], self.has_moved[arm] = ceiling, False
         self.size = end
 
-    def requeue(self, agent: "IndexAgent") -> None:
+    def requeue(self, agent: Indexed) -> None:
         """Give every moved arm its new place. All leave first, so that none is met half-way."""
         for i in range(self.n_moved):
             arm = self.moved[i]
@@ -194,7 +209,7 @@ class Ranking:
             self.has_moved[arm] = False
         self.n_moved = 0
 
-    def insert(self, agent: "IndexAgent", arm: int, ceiling: float) -> int:
+    def insert(self, agent: Indexed, arm: int, ceiling: float) -> int:
         place = self.place_above(ceiling)
         while place and self.ceilings[place - 1] == ceiling:
             if agent._arms_are_alike(arm, int(self.arms[place - 1])):

@@ -1,13 +1,9 @@
 """Weighted sampling in O(log K), from weights that change."""
 
-from math import exp, inf
-
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, rarely
-
-LARGEST_EXPONENT = 200.0
 
 
 @compiled
@@ -74,39 +70,3 @@ class SumTree:
                     self.before[end + node] = self.total
             filled = (end - start) // WIDTH
         self.peak = self.total
-
-
-@compiled
-class ExponentialWeights:
-    """Weights exp(rate · score), which neither overflow nor forget an arm that fell far behind."""
-
-    def __init__(self, n_arms: int, rate: float) -> None:
-        self.rate = rate
-        self.scores = np.zeros(n_arms)
-        self.base = 0.0  # the score whose weight is 1
-        self.tree = SumTree(n_arms, 1.0)
-
-    def share(self, arm: int) -> float:
-        """The arm's weight, as a part of the total."""
-        share: float = self.tree.weights[arm] / self.tree.total
-        return share
-
-    def draw(self, rng: np.random.Generator) -> int:
-        return self.tree.draw(rng)
-
-    def add(self, arm: int, score: float) -> None:
-        score += self.scores[arm]
-        self.scores[arm] = score
-        exponent = self.rate * (score - self.base)
-        self.tree.set(arm, exp(min(exponent, LARGEST_EXPONENT)))
-        if rarely(exponent > LARGEST_EXPONENT or self.tree.total < 1e-80):
-            self.set_rate(self.rate)
-
-    def set_rate(self, rate: float) -> None:
-        """Recompute every weight."""
-        self.rate, self.base = rate, -inf
-        for score in self.scores:
-            self.base = max(self.base, score)
-        for arm in range(len(self.scores)):
-            self.tree.weights[arm] = exp(rate * (self.scores[arm] - self.base))
-        self.tree.add_up()

@@ -11,7 +11,7 @@ from gym_bandits.maths import families
 
 
 @compiled
-class KLUCB(IndexAgent):
+class KLUCB(IndexAgent, search="costly"):
     """Optimism with the divergence that fits the rewards.
 
     Rule: pull each arm once, then the one with the largest q such that
@@ -34,7 +34,6 @@ class KLUCB(IndexAgent):
     grows_with = ("t", "mean", "1/count")
     leaps = True
     _adjustable = ("c",)
-    _index_is_costly = True
 
     def __init__(self, n_arms: int, c: float = 0.0, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

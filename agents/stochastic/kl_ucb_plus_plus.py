@@ -10,7 +10,7 @@ from gym_bandits.maths import families
 
 
 @compiled
-class KLUCBPlusPlus(IndexAgent):
+class KLUCBPlusPlus(IndexAgent, search="costly"):
     """KL-UCB with a budget that shrinks as an arm nears its share of the horizon.
 
     Rule: pull each arm once, then the one with the largest q such that
@@ -35,7 +35,6 @@ class KLUCBPlusPlus(IndexAgent):
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
     leaps = True
-    _index_is_costly = True
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

@@ -7,7 +7,7 @@ from gym_bandits.jit.compiling import compiled
 
 
 @compiled
-class MOSS(IndexAgent):
+class MOSS(IndexAgent, search="costly"):
     """Optimism that ends once an arm has had its share of the horizon.
 
     Rule: pull each arm once, then the largest mean + √(max(0, ln(T / (K n))) / n).
@@ -29,7 +29,6 @@ class MOSS(IndexAgent):
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
     leaps = True
-    _index_is_costly = True
 
     def index(self, arm: Arm, log_t: float) -> float:
         share = self.horizon / (self.n_arms * arm.count)

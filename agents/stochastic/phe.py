@@ -3,15 +3,14 @@
 from math import ceil
 from typing import Unpack
 
-from gym_bandits.agents.parts.opening import Opening
-from gym_bandits.agents.parts.perturbation import PerturbedMeans
+from gym_bandits.agents.base.sampling import PerturbedAgent
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent, Setting
+from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
 
 
 @compiled
-class PHE(Agent):
+class PHE(PerturbedAgent):
     """Be greedy on a history padded with coin flips.
 
     Rule: pull each arm once, then the largest (S + Binomial(⌈an⌉, ½)) / (n + ⌈an⌉), where S is the
@@ -37,14 +36,6 @@ class PHE(Agent):
     def __init__(self, n_arms: int, a: float = 1.1, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
         self.a = checks.number("a", a, 0, 100, ends="(]")
-        self.opening = Opening(self.n_arms)
-        self.perturbed = PerturbedMeans(self.n_arms)
 
-    def choose(self) -> int:
-        arm = self.opening.due(self.counts, self.rng)
-        return arm if arm >= 0 else self.perturbed.best(self.rng)
-
-    def learn(self, arm: int, reward: float) -> None:
-        count = self.counts[arm]
-        coins = ceil(self.a * count * (1 - 1e-15))  # 1.1 · 50 rounds to just over 55
-        self.perturbed.set(arm, self.sums[arm], coins, float(count + coins))
+    def flips(self, count: int) -> int:
+        return ceil(self.a * count * (1 - 1e-15))  # 1.1 · 50 rounds to just over 55

@@ -36,4 +36,4 @@ def test_arms_that_always_paid_the_most_share_the_pulls(fed, pulls_match):
 
 def test_equal_rewards_share_a_leaf(fed):
     agent = fed(NPTS(1, horizon=300), history([[0.3, 0.6, 1] * 100]))
-    assert agent.histories.used == 5  # three leaves, and two forks
+    assert agent.averages.histories.used == 5  # three leaves, and two forks

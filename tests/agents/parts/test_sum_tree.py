@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gym_bandits.agents.parts.sum_tree import ExponentialWeights, SumTree
+from gym_bandits.agents.base.randomised import ExponentialWeights
+from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.core.seeding import stream
 from gym_bandits.jit.compiling import bind, compiled
 

@@ -1,0 +1,63 @@
+"""Index agents whose index is a quantile of a posterior."""
+
+from math import log
+from typing import Any, Unpack
+
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.core.agent import Setting
+from gym_bandits.maths import families, posteriors
+from gym_bandits.maths.selection import Opening
+from gym_bandits.maths.special import normal_quantile
+
+
+class QuantileAgent(IndexAgent, search="costly"):
+    """Keeps a conjugate `posterior`. The index must be its quantile at `tail(log_t)`."""
+
+    families = posteriors.FAMILIES
+    _has_opening = False
+
+    def __init__(
+        self, n_arms: int, prior: Any, learn_variance: bool, /, **setting: Unpack[Setting]
+    ) -> None:
+        super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
+        self.prior, self.learn_variance = prior, learn_variance
+        self.posterior = posteriors.posterior_for(self, prior, learn_variance)
+        self.first_pulls = Opening(self.n_arms, self.posterior.opening_pulls())
+        self.kl = families.named(self.family)
+        self.budget = 0.0  # z²/2 for the normal quantile z of a recent round
+
+    def tail(self, log_t: float) -> float:
+        """The posterior probability that an arm's mean exceeds its index. It never rises."""
+        raise NotImplementedError
+
+    def _index_of(self, arm: int, log_t: float) -> float:
+        """Even an arm that was never pulled has a posterior."""
+        return self._index_if(arm, self.means[arm], max(float(self.counts[arm]), 1.0), log_t)
+
+    def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
+        self.posterior.add(arm, pulls, total)
+        super()._count_pulls(arm, pulls, total)
+
+    def choose(self) -> int:
+        if self.t <= self._lazy_ranking.epoch_end and self.clears(
+            self._lazy_ranking.leader, self._lazy_ranking.bar
+        ):
+            return self._lazy_ranking.leader
+        arm = self.first_pulls.due(self.counts, self.rng)
+        if arm >= 0:
+            return arm
+        self.budget = normal_quantile(self.tail(log(max(self.t, 1)))) ** 2 / 2
+        return self._top_index_arm()
+
+    def clears(self, arm: int, bar: float) -> bool:
+        """Whether the arm's index is surely above the bar, without computing a quantile."""
+        centre, weight = self.posterior.minorant(arm)
+        if centre < self.kl.lowest or bar >= min(self.kl.highest, 1e150):
+            return False
+        if centre >= bar:
+            return centre > bar
+        # KL ≤ (bar − centre)² / 2v, with v the least variance between the two.
+        variance = min(self.kl.variance(centre), self.kl.variance(bar))
+        if (bar - centre) ** 2 < 2 * variance * self.budget / weight:
+            return True
+        return self.kl.divergence(centre, bar) < self.budget / weight
