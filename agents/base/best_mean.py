@@ -9,7 +9,7 @@ from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.agents.parts.tournament import Tournament
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.selection import Opening
 
 
@@ -18,7 +18,7 @@ class SmallestIndexAgent(Agent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.kl = families.named(self.family, self.noise_scale)
+        self.kl = family_named(self.family, self.noise_scale)
         self.opening = Opening(self.n_arms)
         self.tournament = Tournament(self.n_arms)
 
@@ -37,11 +37,11 @@ class SmallestIndexAgent(Agent):
         arm = self.tournament.leader
         if self.tournament.leader_stays(self.means[arm], self.counts[arm]):
             return arm
-        arm = self.opening.due(self.counts, self.rng)
-        return arm if arm >= 0 else self.tournament.contest(self)
+        arm = self.opening.next_arm(self.counts, self.rng)
+        return arm if arm >= 0 else self.tournament.select(self)
 
     def learn(self, arm: int, reward: float) -> None:
-        self.tournament.changed(self, arm)
+        self.tournament.invalidate(self, arm)
 
     def hold(self, arm: int, limit: int) -> int:
         return self.tournament.hold(float(self.sums[arm]), float(self.counts[arm]), limit)
@@ -67,7 +67,7 @@ class ExponentAgent(Agent):
         raise NotImplementedError
 
     def choose(self) -> int:
-        arm = self.opening.due(self.counts, self.rng)
+        arm = self.opening.next_arm(self.counts, self.rng)
         if arm >= 0:
             return arm
         best_mean = self.means[self.best]

@@ -13,7 +13,7 @@ from gym_bandits.maths.selection import Opening, keep_best
 Prior = tuple[float, float] | None
 
 
-class CoinAgent(Agent):
+class BetaPriorAgent(Agent):
     """Counts `successes` from a Beta(`a`, `b`) prior. A reward r is one with probability r."""
 
     families = ("bernoulli",)
@@ -31,7 +31,7 @@ class CoinAgent(Agent):
         return float((self.a + self.successes[arm]) / (self.a + self.b + self.counts[arm]))
 
 
-class BetaIndexAgent(CoinAgent):
+class BetaIndexAgent(BetaPriorAgent):
     """Pulls the arm with the largest `index`, at random among ties."""
 
     def __init__(self, n_arms: int, prior: Prior, **setting: Unpack[Setting]) -> None:
@@ -55,7 +55,7 @@ class BetaIndexAgent(CoinAgent):
             arm = self.tried[place]
             index = self.index(self.counts[arm], self.successes[arm])
             best = keep_best(self.rng, best, arm, index, 1)
-        return int(best[0]) if best[0] >= 0 else self.opening.due(self.counts, self.rng)
+        return int(best[0]) if best[0] >= 0 else self.opening.next_arm(self.counts, self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
         super().learn(arm, reward)

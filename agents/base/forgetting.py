@@ -13,7 +13,7 @@ from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior
 
 MAX_WINDOW = 10**7
-FORGOTTEN = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow
+MIN_WEIGHT = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow
 
 
 def expected_changes(changes: int) -> int:
@@ -35,7 +35,7 @@ class Window:
         self.lowest, self.highest = RANGES[agent.family]
 
     def slide(self, agent: Agent, arm: int, reward: float) -> int:
-        """Take in what the agent has just tallied. Returns the arm that lost a reward, or −1."""
+        """Take in what the agent has just counted. Returns the arm that lost a reward, or −1."""
         place = self.oldest
         expired, lost = int(self.arms[place]), self.rewards[place]
         self.arms[place], self.rewards[place] = arm, reward
@@ -56,12 +56,12 @@ class ForgettingIndexAgent(IndexAgent):
 
     def invalidate(self, arm: int) -> None:
         """Report that the arm's statistics have changed."""
-        self._lazy_ranking.changed(self, arm)
+        self._lazy_ranking.invalidate(self, arm)
 
     def clear_arm(self, arm: int) -> None:
         """Make the arm unplayed."""
         self.counts[arm], self.sums[arm], self.means[arm] = 0, 0.0, 0.0
-        self._lazy_ranking.forget()
+        self._lazy_ranking.invalidate_all()
 
     def same_clock(self, arm: int, other: int) -> bool:
         """Whether the two arms' indices measure time from the same round."""
@@ -72,7 +72,7 @@ class ForgettingIndexAgent(IndexAgent):
 
 
 class DiscountedAgent(Agent):
-    """Its `counts` and `sums` weigh a reward seen k observations ago by `discount` to the k."""
+    """An agent whose `counts` and `sums` weigh a reward k observations old by `discount`ᵏ."""
 
     needs_horizon = True
 
@@ -87,14 +87,14 @@ class DiscountedAgent(Agent):
         self.discount = checks.number("discount", discount, 0, 1, ends="(]")
         self.counts = np.zeros(self.n_arms)  # type: ignore[assignment]
 
-    def faded(self, weight: float) -> float:
+    def discounted(self, weight: float) -> float:
         weight *= self.discount
-        return weight if abs(weight) > FORGOTTEN else 0.0
+        return weight if abs(weight) > MIN_WEIGHT else 0.0
 
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         for other in range(self.n_arms):
-            self.counts[other] = self.faded(self.counts[other])
-            self.sums[other] = self.faded(self.sums[other])
+            self.counts[other] = self.discounted(self.counts[other])
+            self.sums[other] = self.discounted(self.sums[other])
         super()._count_pulls(arm, pulls, total)
 
 
@@ -125,14 +125,14 @@ class ShortMemoryBeta(BetaPosterior):
 
         The density never exceeds weight + 1, so one uniform number rules out most arms.
         """
-        ceiling = self.weights[arm] + 1
-        if ceiling * (1 - top) > HOT_MASS:
+        upper_bound = self.weights[arm] + 1
+        if upper_bound * (1 - top) > HOT_MASS:
             return self.sample(arm, rng)
-        spot = rng.random()
-        if not 0 < spot < ceiling * (1 - top):
+        uniform = rng.random()
+        if not 0 < uniform < upper_bound * (1 - top):
             return 0.0
-        shortfall = spot / ceiling
+        shortfall = uniform / upper_bound
         a, b = self.shapes(arm)
         height = (a - 1) * log(1 - shortfall) + (b - 1) * log(shortfall)
         height += lgamma(a + b) - lgamma(a) - lgamma(b)
-        return 1 - shortfall if rng.standard_exponential() > log(ceiling) - height else 0.0
+        return 1 - shortfall if rng.standard_exponential() > log(upper_bound) - height else 0.0

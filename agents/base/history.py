@@ -42,8 +42,8 @@ class HistoryAgent(Agent):
 class RunningTotals:
     """Each arm's total after 0, 1, 2, … rewards, side by side in one pool.
 
-    An arm that fills its room moves to one twice the size, so all its rooms together are at most
-    four times its count.
+    An arm that fills its segment moves to one twice the size, so all its segments together are at
+    most four times its count.
     """
 
     def __init__(self, n_arms: int, horizon: int) -> None:
@@ -68,8 +68,8 @@ class DirichletAverages:
 
     def __init__(self, n_arms: int, horizon: int) -> None:
         self.histories = DirichletMeans(n_arms, horizon)
-        self.flaws = np.zeros(n_arms, np.int64)  # rewards under 1
-        self.flawless = Opening(n_arms)
+        self.n_below_one = np.zeros(n_arms, np.int64)
+        self.all_ones = Opening(n_arms)
         # While every reward is 0 or 1, an average is Beta(ones + 1, zeros), which is far cheaper.
         self.binary = True
         self.posterior = BetaPosterior(n_arms)
@@ -78,7 +78,8 @@ class DirichletAverages:
 
     def best(self, rng: np.random.Generator) -> int:
         """The arm with the largest average, under fresh weights."""
-        arm = self.flawless.due(self.flaws, rng)  # its average is 1, whatever the weights
+        # An arm whose rewards are all 1 has the average 1, whatever the weights.
+        arm = self.all_ones.next_arm(self.n_below_one, rng)
         if arm >= 0:
             return arm
         if self.binary:
@@ -87,8 +88,8 @@ class DirichletAverages:
 
     def add(self, arm: int, reward: float) -> None:
         self.histories.add(arm, reward)
-        self.flaws[arm] += int(reward < 1)
+        self.n_below_one[arm] += int(reward < 1)
         self.binary = self.binary and reward * (1 - reward) == 0
         if self.binary:
             self.posterior.add(arm, 1, reward)
-            self.sampler.changed(self.posterior, arm)
+            self.sampler.invalidate(self.posterior, arm)

@@ -7,7 +7,7 @@ from gym_bandits.core.agent import Agent, Setting
 
 
 class IdentifyingAgent(Agent):
-    """Adds `recommend`. A subclass may narrow the field by overriding `merit`."""
+    """Adds `recommend`, which names the arm with the largest `recommendation_score`."""
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
@@ -18,21 +18,21 @@ class IdentifyingAgent(Agent):
         self.draw_tie_break()
         top, tied = -inf, 0
         for arm in range(self.n_arms):
-            merit = self.merit(arm)
-            if merit >= top:
-                top, tied = merit, tied + 1 if merit == top else 1
+            score = self.recommendation_score(arm)
+            if score >= top:
+                top, tied = score, tied + 1 if score == top else 1
         arm, to_pass = -1, int(self.tie_break * tied)
         while to_pass >= 0:
             arm += 1
-            if self.merit(arm) == top:
+            if self.recommendation_score(arm) == top:
                 to_pass -= 1
         return arm
 
-    def merit(self, arm: int) -> float:
+    def recommendation_score(self, arm: int) -> float:
         return float(self.means[arm]) if self.counts[arm] > 0 else -inf
 
     def draw_tie_break(self) -> None:
-        """The number that breaks ties is the stream's first, whichever method is called first."""
+        """Draw the number that breaks ties: the stream's first, whichever method comes first."""
         if self.tie_break < 0:
             self.tie_break = self.rng.random()
 

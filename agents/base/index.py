@@ -7,8 +7,8 @@ import numpy as np
 
 from gym_bandits.agents.base.index_promise import Arm as Arm
 from gym_bandits.agents.base.index_promise import breach_of, reads_of_index, say_ignored
-from gym_bandits.agents.parts.pace import Pace
 from gym_bandits.agents.parts.ranking import Ranking
+from gym_bandits.agents.parts.scan_switch import ScanSwitch
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting, derived
 from gym_bandits.core.checks import Floats
@@ -72,7 +72,7 @@ class IndexAgent(Agent):
         self._squared_deviations = np.zeros(self.n_arms)
         self._opening_round = Opening(self.n_arms)
         self._lazy_ranking = Ranking(self.n_arms)
-        self._scan_switch = Pace(self.n_arms)
+        self._scan_switch = ScanSwitch(self.n_arms)
 
     def index(self, arm: Arm, log_t: float) -> float:
         """The index of an arm that has been pulled, when t rewards have been observed."""
@@ -99,7 +99,7 @@ class IndexAgent(Agent):
     def _vet_assignment(self, name: str, value: Any) -> Any:
         value = vet_assignment(self, name, value)
         if self._is_lazy and "_lazy_ranking" in vars(self) and self._index_reads(name):
-            self._lazy_ranking.forget()
+            self._lazy_ranking.invalidate_all()
             if not is_ours(type(self)):
                 unpack(self)  # and so its promise is checked again
         return value
@@ -116,7 +116,7 @@ class IndexAgent(Agent):
         return self._lazy_ranking.best(self)
 
     def _scan_indices(self) -> int:
-        arm = self._opening_round.due(self.counts, self.rng) if self._has_opening else -1
+        arm = self._opening_round.next_arm(self.counts, self.rng) if self._has_opening else -1
         if rarely(arm >= 0):
             return arm
         return argmax(self._scanned_index, self.n_arms, self._scan_switch.log_t, self.rng)
@@ -142,9 +142,9 @@ class IndexAgent(Agent):
         if not self._is_lazy:
             self._scan_switch.log_t = log(self.t)
         elif self._scans_well and self._scan_switch.keeps_scanning(self.t, self.counts):
-            self._lazy_ranking.forget()
+            self._lazy_ranking.invalidate_all()
         else:
-            self._lazy_ranking.changed(self, arm)
+            self._lazy_ranking.invalidate(self, arm)
 
     def _index_of(self, arm: int, log_t: float) -> float:
         if self.counts[arm] == 0:

@@ -5,7 +5,8 @@ from typing import Any, Unpack
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.agent import Setting
-from gym_bandits.maths import families, posteriors
+from gym_bandits.maths import posteriors
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.selection import Opening
 from gym_bandits.maths.special import normal_quantile
 
@@ -23,7 +24,7 @@ class QuantileAgent(IndexAgent, search="costly"):
         self.prior, self.learn_variance = prior, learn_variance
         self.posterior = posteriors.posterior_for(self, prior, learn_variance)
         self.first_pulls = Opening(self.n_arms, self.posterior.opening_pulls())
-        self.kl = families.named(self.family)
+        self.kl = family_named(self.family)
         self.budget = 0.0  # z²/2 for the normal quantile z of a recent round
 
     def tail(self, log_t: float) -> float:
@@ -31,7 +32,7 @@ class QuantileAgent(IndexAgent, search="costly"):
         raise NotImplementedError
 
     def _index_of(self, arm: int, log_t: float) -> float:
-        """Even an arm that was never pulled has a posterior."""
+        """The index, even of an arm that was never pulled: that has a posterior too."""
         return self._index_if(arm, self.means[arm], max(float(self.counts[arm]), 1.0), log_t)
 
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
@@ -39,25 +40,24 @@ class QuantileAgent(IndexAgent, search="costly"):
         super()._count_pulls(arm, pulls, total)
 
     def choose(self) -> int:
-        if self.t <= self._lazy_ranking.epoch_end and self.clears(
-            self._lazy_ranking.leader, self._lazy_ranking.bar
-        ):
-            return self._lazy_ranking.leader
-        arm = self.first_pulls.due(self.counts, self.rng)
+        ranking = self._lazy_ranking
+        if self.t <= ranking.epoch_end and self.index_exceeds(ranking.leader, ranking.rival_bound):
+            return ranking.leader
+        arm = self.first_pulls.next_arm(self.counts, self.rng)
         if arm >= 0:
             return arm
         self.budget = normal_quantile(self.tail(log(max(self.t, 1)))) ** 2 / 2
         return self._top_index_arm()
 
-    def clears(self, arm: int, bar: float) -> bool:
-        """Whether the arm's index is surely above the bar, without computing a quantile."""
+    def index_exceeds(self, arm: int, bound: float) -> bool:
+        """Whether the arm's index is surely above the bound, without computing a quantile."""
         centre, weight = self.posterior.minorant(arm)
-        if centre < self.kl.lowest or bar >= min(self.kl.highest, 1e150):
+        if centre < self.kl.lowest or bound >= min(self.kl.highest, 1e150):
             return False
-        if centre >= bar:
-            return centre > bar
-        # KL ≤ (bar − centre)² / 2v, with v the least variance between the two.
-        variance = min(self.kl.variance(centre), self.kl.variance(bar))
-        if (bar - centre) ** 2 < 2 * variance * self.budget / weight:
+        if centre >= bound:
+            return centre > bound
+        # KL ≤ (bound − centre)² / 2v, with v the least variance between the two.
+        variance = min(self.kl.variance(centre), self.kl.variance(bound))
+        if (bound - centre) ** 2 < 2 * variance * self.budget / weight:
             return True
-        return self.kl.divergence(centre, bar) < self.budget / weight
+        return self.kl.divergence(centre, bound) < self.budget / weight

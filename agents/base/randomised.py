@@ -16,7 +16,7 @@ LARGEST_EXPONENT = 200.0
 
 
 class DistributionAgent(Agent):
-    """For rules that move every probability in every round. `learn` rewrites `chances`."""
+    """An agent that moves every probability in every round. `learn` rewrites `chances`."""
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
@@ -28,7 +28,7 @@ class DistributionAgent(Agent):
     def choose(self) -> int:
         while True:
             point, arm = self.rng.random(), 0
-            while arm + WIDTH < self.n_arms:  # the processor overlaps these stretches' sums
+            while arm + WIDTH < self.n_arms:  # the processor overlaps these blocks' sums
                 mass = 0.0
                 for place in range(WIDTH):
                     mass += self.chances[arm + place]

@@ -24,20 +24,20 @@ class SamplingAgent(Agent):
         self.posterior, self.sampler = posterior, sampler(self.n_arms)
 
     def choose(self) -> int:
-        arm = self.opening.due(self.counts, self.rng) if self.posterior.improper else -1
+        arm = self.opening.next_arm(self.counts, self.rng) if self.posterior.improper else -1
         return arm if arm >= 0 else self.sampler.best(self.posterior, self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
         self.posterior.update(arm, reward, self.rng)
-        self.sampler.changed(self.posterior, arm)
+        self.sampler.invalidate(self.posterior, arm)
 
     def invalidate(self, arm: int, expired: int) -> None:
         """Report that `arm` gained a reward in `posterior`, and `expired` (or −1) lost one."""
         if expired >= 0 and expired != arm:
             if expired == self.sampler.leader:  # its bound holds only while it loses no weight
-                self.sampler.appoint_leader(self.posterior)
-            self.sampler.changed(self.posterior, expired)
-        self.sampler.changed(self.posterior, arm)
+                self.sampler.find_leader(self.posterior)
+            self.sampler.invalidate(self.posterior, expired)
+        self.sampler.invalidate(self.posterior, arm)
 
     def _is_branch_free(self) -> bool:
         return False
@@ -48,7 +48,7 @@ class SamplingAgent(Agent):
     def receive_many(self, arm: int, pulls: int, successes: float) -> None:
         self._count_pulls(arm, pulls, successes)
         self.posterior.add(arm, pulls, successes)
-        self.sampler.changed(self.posterior, arm)
+        self.sampler.invalidate(self.posterior, arm)
 
 
 class PerturbedAgent(Agent):
@@ -64,7 +64,7 @@ class PerturbedAgent(Agent):
         raise NotImplementedError
 
     def choose(self) -> int:
-        arm = self.opening.due(self.counts, self.rng)
+        arm = self.opening.next_arm(self.counts, self.rng)
         return arm if arm >= 0 else self.perturbed.best(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
@@ -72,8 +72,8 @@ class PerturbedAgent(Agent):
         self.perturbed.set(arm, self.sums[arm], coins, float(self.counts[arm] + coins))
 
 
-def top_two_posterior(agent: Agent) -> challengers.Contest:
+def top_two_posterior(agent: Agent) -> challengers.ChallengerSampler:
     """A posterior, from a uniform or a flat prior, that draws a `winner` and its `challenger`."""
     if agent.family == "bernoulli":
-        return challengers.BetaContest(agent.n_arms)
-    return challengers.GaussianContest(agent.n_arms, agent.noise_scale)
+        return challengers.BetaChallengerSampler(agent.n_arms)
+    return challengers.GaussianChallengerSampler(agent.n_arms, agent.noise_scale)

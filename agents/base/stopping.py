@@ -6,7 +6,7 @@ from typing import Unpack
 from gym_bandits.agents.base.identifying import IdentifyingAgent
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.selection import Opening
 from gym_bandits.maths.thresholds import Threshold, clean_delta
 
@@ -22,7 +22,7 @@ class Confidence(Setting, total=False):
 class StoppingAgent(IdentifyingAgent):
     """Chernoff's stopping rule. A subclass writes `explore`, which runs once all arms are tried.
 
-    `done` turns true when the best sample mean `beats` every rival. That verdict is final: from
+    `done` turns true when the best sample mean `beats` every rival. That answer is final: from
     then on `recommend` and `act` return that arm. With `stop=False` the agent explores for ever.
     """
 
@@ -41,13 +41,13 @@ class StoppingAgent(IdentifyingAgent):
         self.delta, self.threshold = clean_delta(delta), threshold
         self.stop = checks.flag("stop", stop)
         self.level = Threshold(threshold, self.family, self.n_arms, self.delta)
-        self.kl = families.named(self.family, self.noise_scale)
+        self.kl = family_named(self.family, self.noise_scale)
         self.opening = Opening(self.n_arms)
         self.untried = self.n_arms
         self.done = self.n_arms == 1
         # For the stopping rule alone: `leader` breaks ties by position, as tied arms cannot stop.
         self.leader = 0
-        self.holdout = 0  # the last rival that was not beaten, and most likely still is not
+        self.unbeaten_rival = 0  # the last one found, which most likely still is unbeaten
 
     def explore(self) -> int:
         """The sampling rule."""
@@ -65,12 +65,12 @@ class StoppingAgent(IdentifyingAgent):
     def choose(self) -> int:
         if self.done:
             return self.leader
-        return self.opening.due(self.counts, self.rng) if self.untried else self.explore()
+        return self.opening.next_arm(self.counts, self.rng) if self.untried else self.explore()
 
-    def merit(self, arm: int) -> float:
+    def recommendation_score(self, arm: int) -> float:
         if self.done:
             return 0.0 if arm == self.leader else -inf
-        return super().merit(arm)
+        return super().recommendation_score(arm)
 
     def learn(self, arm: int, reward: float) -> None:
         is_new = self.counts[arm] == 1
@@ -89,7 +89,8 @@ class StoppingAgent(IdentifyingAgent):
     def leader_beats_all(self) -> bool:
         level = self.level.at(self.t)
         for _ in range(self.n_arms):
-            if self.holdout != self.leader and not self.beats(self.leader, self.holdout, level):
+            rival = self.unbeaten_rival
+            if rival != self.leader and not self.beats(self.leader, rival, level):
                 return False
-            self.holdout = (self.holdout + 1) % self.n_arms
+            self.unbeaten_rival = (rival + 1) % self.n_arms
         return True

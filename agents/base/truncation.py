@@ -31,7 +31,7 @@ class TruncatingAgent(IndexAgent):
         self.kept = np.zeros(self.n_arms)
         self.truncated_means = np.zeros(self.n_arms)
         # By Markov's inequality, fewer than LAST_BUDGET rewards an arm are expected ever to go.
-        self.doomed = MinHeap(1024 + int(1.2 * LAST_BUDGET) * self.n_arms)
+        self.expiring = MinHeap(1024 + int(1.2 * LAST_BUDGET) * self.n_arms)
 
     def magnitude(self, reward: float) -> float:
         raise NotImplementedError
@@ -49,19 +49,19 @@ class TruncatingAgent(IndexAgent):
         self.truncated_means[arm] = self.kept[arm] / count
         self.widths[arm] = self.width(count)
         super()._count_pulls(arm, pulls, total)
-        while rarely(self.doomed.times[0] < self.t or self.doomed.is_full()):
+        while rarely(self.expiring.times[0] < self.t or self.expiring.is_full()):
             self.truncate()
 
     def keep_until(self, deadline: float, arm: int, reward: float) -> None:
         if deadline >= self.t + 1:
             self.kept[arm] += reward
-            self.doomed.push(deadline, arm, reward)
+            self.expiring.push(deadline, arm, reward)
 
     def truncate(self) -> None:
-        arm, reward = self.doomed.pop()
+        arm, reward = self.expiring.pop()
         self.kept[arm] -= reward
         self.truncated_means[arm] = self.kept[arm] / self.counts[arm]
-        self._lazy_ranking.changed(self, arm)
+        self._lazy_ranking.invalidate(self, arm)
 
     def _arms_are_alike(self, arm: int, other: int) -> bool:
         return bool(self.counts[arm] == self.counts[other] and self.kept[arm] == self.kept[other])

@@ -48,7 +48,7 @@ class ExploreThenCommit(Agent):
 
     def choose(self) -> int:
         if self.winner < 0:
-            arm = self.opening.due(self.counts, self.rng)
+            arm = self.opening.next_arm(self.counts, self.rng)
             if arm >= 0:
                 return arm
             self.winner = argmax(self.score, self.n_arms, 0.0, self.rng)

@@ -51,7 +51,7 @@ class Softmax(Agent):
 
     def choose(self) -> int:
         if self.untried:
-            return self.opening.due(self.counts, self.rng)
+            return self.opening.next_arm(self.counts, self.rng)
         return self.weights.draw(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:

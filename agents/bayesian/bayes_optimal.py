@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.beta_prior import CoinAgent
+from gym_bandits.agents.base.beta_prior import BetaPriorAgent
 from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
@@ -12,7 +12,7 @@ MAX_HORIZON = 400  # the programme visits T⁴/24 states, and needs 200 MB at th
 
 
 @compiled
-class BayesOptimal(CoinAgent):
+class BayesOptimal(BetaPriorAgent):
     """The best that can be done on average over the prior, by backward induction.
 
     Rule: pull the arm that maximises the expected successes up to the horizon, and split ties

@@ -3,7 +3,7 @@
 from math import inf
 from typing import Unpack
 
-from gym_bandits.agents.base.beta_prior import CoinAgent
+from gym_bandits.agents.base.beta_prior import BetaPriorAgent
 from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
@@ -19,7 +19,7 @@ USUAL_HORIZON = 10_000
 
 
 @compiled
-class IDS(CoinAgent):
+class IDS(BetaPriorAgent):
     """Pay as little regret as possible for each bit of information about the best arm.
 
     Rule: draw the arm from the mixture that minimises (expected regret)² / (expected information
@@ -50,15 +50,15 @@ class IDS(CoinAgent):
             checks.number("For IDS, each of the prior's (a, b)", shape, 0.5, MAX_HORIZON)
         self.information = Information(self.n_arms, self.a, self.b, self.horizon or USUAL_HORIZON)
         # The mixture. Each of its two arms stands for all those with the same posterior.
-        self.safe = self.bold = 0
-        self.boldness = 0.0
+        self.cheap = self.costly = 0
+        self.costly_share = 0.0
 
     def choose(self) -> int:
-        model = self.bold if self.rng.random() < self.boldness else self.safe
-        arm, skip = -1, randint(self.rng, self.n_alike(model))
+        example = self.costly if self.rng.random() < self.costly_share else self.cheap
+        arm, skip = -1, randint(self.rng, self.n_alike(example))
         while skip >= 0:
             arm += 1
-            skip -= self.alike(arm, model)
+            skip -= self.alike(arm, example)
         return arm
 
     def learn(self, arm: int, reward: float) -> None:
@@ -72,34 +72,34 @@ class IDS(CoinAgent):
         greedy = 0  # it stands unless it is beaten, as when nothing is left to learn
         for arm in range(self.n_arms):
             greedy = arm if self.posterior_mean(arm) > self.posterior_mean(greedy) else greedy
-        self.safe, self.bold, self.boldness = greedy, greedy, 0.0
+        self.cheap, self.costly, self.costly_share = greedy, greedy, 0.0
         least = _ratio(regrets[greedy], gains[greedy])
-        for safe in range(self.n_arms):
-            for bold in range(self.n_arms):
-                cost, lesson = regrets[bold] - regrets[safe], gains[bold] - gains[safe]
-                if cost > 0 and lesson > 0:
-                    share = min(max(regrets[safe] / cost - 2 * gains[safe] / lesson, 0.0), 1.0)
-                elif safe == bold:
+        for cheap in range(self.n_arms):
+            for costly in range(self.n_arms):
+                cost, gain = regrets[costly] - regrets[cheap], gains[costly] - gains[cheap]
+                if cost > 0 and gain > 0:
+                    share = min(max(regrets[cheap] / cost - 2 * gains[cheap] / gain, 0.0), 1.0)
+                elif cheap == costly:
                     share = 0.0
                 else:
                     continue
-                ratio = _ratio(regrets[safe] + share * cost, gains[safe] + share * lesson)
+                ratio = _ratio(regrets[cheap] + share * cost, gains[cheap] + share * gain)
                 if ratio < least:
-                    least, self.safe, self.bold, self.boldness = ratio, safe, bold, share
+                    least, self.cheap, self.costly, self.costly_share = ratio, cheap, costly, share
 
     def alike(self, arm: int, other: int) -> bool:
         same_count: bool = self.counts[arm] == self.counts[other]
         return same_count and self.successes[arm] == self.successes[other]
 
-    def n_alike(self, model: int) -> int:
+    def n_alike(self, example: int) -> int:
         count = 0
         for arm in range(self.n_arms):
-            count += self.alike(arm, model)
+            count += self.alike(arm, example)
         return count
 
     def probability(self, arm: int) -> float:
-        share = (1 - self.boldness) * self.alike(arm, self.safe)
-        return (share + self.boldness * self.alike(arm, self.bold)) / self.n_alike(arm)
+        share = (1 - self.costly_share) * self.alike(arm, self.cheap)
+        return (share + self.costly_share * self.alike(arm, self.costly)) / self.n_alike(arm)
 
 
 def _ratio(regret: float, gain: float) -> float:

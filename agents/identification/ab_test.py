@@ -31,10 +31,10 @@ class ABTest(StoppingAgent):
 
     def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
         super().__init__(n_arms, **confidence)
-        self.deck = np.arange(self.n_arms)
-        self.undealt = 0
+        self.order = np.arange(self.n_arms)
+        self.n_waiting = 0
 
     def explore(self) -> int:
-        n_left = self.undealt if self.undealt else self.n_arms
-        self.undealt = n_left - 1
-        return draw_next(self.rng, self.deck, n_left)
+        n_left = self.n_waiting if self.n_waiting else self.n_arms
+        self.n_waiting = n_left - 1
+        return draw_next(self.rng, self.order, n_left)

@@ -10,7 +10,7 @@ from gym_bandits.maths.selection import argmax
 
 @compiled
 class KLLUCB(StoppingAgent):
-    """Pull the best arm and its most hopeful rival, until their confidence intervals part.
+    """Pull the best arm and its strongest rival, until their confidence intervals separate.
 
     Rule: an arm's interval holds every q with n KL(mean, q) ≤ β(t, δ). Pull the best mean, then the
     other arm whose interval reaches highest. Stop when the best's interval lies above all others.
@@ -32,26 +32,26 @@ class KLLUCB(StoppingAgent):
 
     def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
         super().__init__(n_arms, **confidence)
-        self.favourite = 0
+        self.best = 0
         self.queued = -1
 
     def explore(self) -> int:
         if self.queued >= 0:
             arm, self.queued = self.queued, -1
             return arm
-        self.favourite = argmax(self.mean, self.n_arms, 0.0, self.rng)
-        self.queued = argmax(self.hope, self.n_arms, self.level.at(self.t), self.rng)
-        return self.favourite
+        self.best = argmax(self.mean, self.n_arms, 0.0, self.rng)
+        self.queued = argmax(self.rival_upper, self.n_arms, self.level.at(self.t), self.rng)
+        return self.best
 
     def mean(self, arm: int, _: float) -> float:
         return float(self.means[arm])
 
-    def hope(self, arm: int, level: float) -> float:
-        return -inf if arm == self.favourite else self.upper(arm, level)
+    def rival_upper(self, arm: int, level: float) -> float:
+        return -inf if arm == self.best else self.upper(arm, level)
 
     def upper(self, arm: int, level: float) -> float:
         return self.kl.upper(self.means[arm], level / self.counts[arm])
 
     def beats(self, arm: int, rival: int, level: float) -> bool:
-        mean, reach = self.means[arm], self.upper(rival, level)
-        return bool(reach < mean and self.counts[arm] * self.kl.divergence(mean, reach) > level)
+        mean, upper = self.means[arm], self.upper(rival, level)
+        return bool(upper < mean and self.counts[arm] * self.kl.divergence(mean, upper) > level)

@@ -41,10 +41,10 @@ class TrackAndStop(StoppingAgent):
         fewest = self.t
         for count in self.counts:
             fewest = min(fewest, int(count))
-        starved = fewest < sqrt(self.t) - self.n_arms / 2
-        if not starved:
+        is_forced = fewest < sqrt(self.t) - self.n_arms / 2
+        if not is_forced:
             solve_weights(self.kl, self.means, self.weights)
-        return argmax(self.shortfall, self.n_arms, 0.0 if starved else float(self.t), self.rng)
+        return argmax(self.shortfall, self.n_arms, 0.0 if is_forced else float(self.t), self.rng)
 
     def shortfall(self, arm: int, pulls: float) -> float:
         return float(pulls * self.weights[arm] - self.counts[arm])

@@ -108,5 +108,8 @@ class DiscountedThompson(DiscountedAgent):
     def learn(self, arm: int, reward: float) -> None:
         weights, totals = self.posterior.weights, self.posterior.totals
         for other in range(self.n_arms):
-            weights[other], totals[other] = self.faded(weights[other]), self.faded(totals[other])
+            weights[other], totals[other] = (
+                self.discounted(weights[other]),
+                self.discounted(totals[other]),
+            )
         self.posterior.update(arm, reward, self.rng)

@@ -11,7 +11,7 @@ from gym_bandits.agents.base.sampling import SamplingAgent
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.posteriors import BetaPosterior
 
 
@@ -57,7 +57,7 @@ class SlidingWindowUCB(ForgettingIndexAgent, search="costly"):
         self.window, self.log_window = self.recent.length, log(self.recent.length)
         self.xi = checks.number("xi", xi, 0)
         self.kl = checks.flag("kl", kl)
-        self.divergence = families.named(self.family, self.noise_scale)
+        self.divergence = family_named(self.family, self.noise_scale)
 
     def index(self, arm: Arm, log_t: float) -> float:
         budget = min(log_t, self.log_window) / arm.count

@@ -18,10 +18,10 @@ from gym_bandits.maths.selection import keep_best
 _LEAST_SHAPE = 0.125  # a tilted Beta with a smaller shape is too wide to be accepted often
 
 
-class Contest(Posterior):
-    """A posterior that can draw upsets. Draws may be on any scale that keeps their order."""
+class ChallengerSampler(Posterior):
+    """A posterior that can draw a challenger. Draws may be on any scale that keeps their order."""
 
-    odds: SumTree
+    proposals: SumTree
 
     def draw(self, arm: int, rng: np.random.Generator) -> float:
         return self.sample(arm, rng)
@@ -30,7 +30,7 @@ class Contest(Posterior):
         """The log of the envelope's mass, which is at least P(the rival's draw is the larger)."""
         raise NotImplementedError
 
-    def upset(self, leader: int, rival: int, rng: np.random.Generator) -> float:
+    def sample_challenger(self, leader: int, rival: int, rng: np.random.Generator) -> float:
         """The rival's draw, given that it is the larger; or −∞ if the envelope rejects."""
         raise NotImplementedError
 
@@ -49,18 +49,18 @@ class Contest(Posterior):
             return rival
         top = -inf
         for arm in range(n_arms):
-            self.odds.weights[arm] = -inf if arm == leader else self.log_bound(leader, arm)
-            top = max(top, self.odds.weights[arm])
+            self.proposals.weights[arm] = -inf if arm == leader else self.log_bound(leader, arm)
+            top = max(top, self.proposals.weights[arm])
         for arm in range(n_arms):
-            self.odds.weights[arm] = exp(self.odds.weights[arm] - top)
-        self.odds.add_up()
+            self.proposals.weights[arm] = exp(self.proposals.weights[arm] - top)
+        self.proposals.add_up()
         while True:
-            rival = self.odds.draw(rng)
-            draw = self.upset(leader, rival, rng)
-            if draw > -inf and self.tops_the_rest(draw, leader, rival, rng):
+            rival = self.proposals.draw(rng)
+            draw = self.sample_challenger(leader, rival, rng)
+            if draw > -inf and self.beats_others(draw, leader, rival, rng):
                 return rival
 
-    def tops_the_rest(self, draw: float, leader: int, rival: int, rng: np.random.Generator) -> bool:
+    def beats_others(self, draw: float, leader: int, rival: int, rng: np.random.Generator) -> bool:
         for arm in range(len(self.weights)):
             if arm != leader and arm != rival and self.draw(arm, rng) > draw:
                 return False
@@ -68,12 +68,12 @@ class Contest(Posterior):
 
 
 @compiled
-class BetaContest(Contest, BetaPosterior):
-    """Draws are log-odds x. As 1{x > y} ≤ exp(λ (x − y)), the envelope is two tilted Betas."""
+class BetaChallengerSampler(ChallengerSampler, BetaPosterior):
+    """For log-odds x and y. As 1{x > y} ≤ exp(λ (x − y)), the envelope is two tilted Betas."""
 
     def __init__(self, n_arms: int) -> None:
         BetaPosterior.__init__(self, n_arms)
-        self.odds = SumTree(n_arms, 0.0)
+        self.proposals = SumTree(n_arms, 0.0)
 
     def draw(self, arm: int, rng: np.random.Generator) -> float:
         return self.tilted_draw(arm, 0.0, rng)
@@ -97,7 +97,7 @@ class BetaContest(Contest, BetaPosterior):
         tilt = self.tilt(leader, rival)
         return self.log_moment(rival, tilt) + self.log_moment(leader, -tilt)
 
-    def upset(self, leader: int, rival: int, rng: np.random.Generator) -> float:
+    def sample_challenger(self, leader: int, rival: int, rng: np.random.Generator) -> float:
         tilt = self.tilt(leader, rival)
         draw = self.tilted_draw(rival, tilt, rng)
         margin = draw - self.tilted_draw(leader, -tilt, rng)
@@ -105,15 +105,15 @@ class BetaContest(Contest, BetaPosterior):
 
 
 @compiled
-class GaussianContest(Contest, GaussianPosterior):
-    """Two draws differ by a Gaussian, whose tail lies under an exponential envelope."""
+class GaussianChallengerSampler(ChallengerSampler, GaussianPosterior):
+    """For Gaussian draws, the tail of whose difference lies under an exponential envelope."""
 
     def __init__(self, n_arms: int, std: float) -> None:
         GaussianPosterior.__init__(self, n_arms, std)
-        self.odds = SumTree(n_arms, 0.0)
+        self.proposals = SumTree(n_arms, 0.0)
 
     def lead(self, leader: int, rival: int) -> float:
-        """In standard deviations of the difference. The cap keeps its square finite."""
+        """The gap in means, in standard deviations. The cap keeps its square finite."""
         spread = sqrt(self.variance(leader) + self.variance(rival))
         return min((self.mean(leader) - self.mean(rival)) / spread, 1e150)
 
@@ -121,7 +121,7 @@ class GaussianContest(Contest, GaussianPosterior):
         lead = self.lead(leader, rival)
         return -lead * lead / 2 - log(lead * sqrt(2 * pi)) if lead > 0.5 else 0.0
 
-    def upset(self, leader: int, rival: int, rng: np.random.Generator) -> float:
+    def sample_challenger(self, leader: int, rival: int, rng: np.random.Generator) -> float:
         lead = self.lead(leader, rival)
         if lead > 0.5:
             excess = rng.standard_exponential() / lead

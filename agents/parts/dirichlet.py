@@ -16,7 +16,7 @@ GRID = 2.0**53  # values are kept as whole multiples of 1 / GRID
 
 @compiled
 class DirichletMeans:
-    """Node `arm` is the arm's root, and starts with the single value 1."""
+    """A tree for each arm. Node `arm` is the arm's root, and starts with the single value 1."""
 
     def __init__(self, n_arms: int, horizon: int) -> None:
         nodes, leaves = n_arms + 2 * horizon, n_arms + horizon
@@ -76,14 +76,14 @@ class DirichletMeans:
 
     def keep_undecided(self, size: int) -> int:
         """Keep the nodes that could still change the winner, and return how many they are."""
-        bar, contenders, kept = 0.0, 0, 0
+        best_lower, contenders, kept = 0.0, 0, 0
         for arm in range(len(self.lower)):
-            bar = max(bar, self.lower[arm])
+            best_lower = max(best_lower, self.lower[arm])
         for arm in range(len(self.lower)):
-            contenders += int(self.lower[arm] + self.width[arm] >= bar)
+            contenders += int(self.lower[arm] + self.width[arm] >= best_lower)
         for place in range(size if contenders > 1 else 0):
             node, arm = int(self.nodes[place]), int(self.owners[place])
-            if self.spread(node) > 0 and self.lower[arm] + self.width[arm] >= bar:
+            if self.spread(node) > 0 and self.lower[arm] + self.width[arm] >= best_lower:
                 self.nodes[kept], self.owners[kept] = node, arm
                 self.weights[kept] = self.weights[place]
                 kept += 1

@@ -1,4 +1,4 @@
-"""A heap of rewards, each waiting for a deadline."""
+"""A binary heap of rewards, ordered by deadline."""
 
 from math import inf
 

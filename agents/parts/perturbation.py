@@ -1,6 +1,6 @@
 """The arm with the largest (total + Binomial(coins, ½)) / size, exactly, from very few draws.
 
-This is the discrete relative of `thinning`. Fix a threshold that the winner nearly always reaches.
+This is the discrete form of `thinning`. Fix a threshold that the winner nearly always reaches.
 *Hot* arms are drawn in every round. A *cold* arm is drawn only when a Poisson clock says that it
 reaches the threshold, or in the rare round where no arm does. The threshold affects only the speed.
 """
@@ -14,7 +14,7 @@ from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.binomial import binomial
 from gym_bandits.maths.selection import keep_best
 
-PLAN_EVERY = 100  # draws per arm
+MOVE_EVERY = 100  # draws per arm
 MISS_COST = 20  # likewise: a few misses mean that the threshold is too high
 
 
@@ -29,40 +29,40 @@ class PerturbedMeans(ThresholdSampler):
         self.needed = np.zeros(n_arms, np.int64)
         self.edge = np.zeros(n_arms)
         self.tail = np.zeros(n_arms)
-        # The contest under way.
+        # The round under way.
         self.winner, self.top, self.tied = 0, -inf, 0
 
     def set(self, arm: int, total: float, coins: int, size: float) -> None:
         self.totals[arm], self.coins[arm], self.sizes[arm] = total, coins, size
         if not self.is_hot[arm]:
-            self.alarms.set(arm, self.classify(arm))
+            self.proposals.set(arm, self.classify(arm))
 
     def value(self, arm: int, heads: int) -> float:
         return float((self.totals[arm] + heads) / self.sizes[arm])
 
     def best(self, rng: np.random.Generator) -> int:
-        if self.work > PLAN_EVERY * len(self.hot):
-            self.plan(rng)
-        self.contests += 1
+        if self.work > MOVE_EVERY * len(self.hot):
+            self.move_threshold(rng)
+        self.round += 1
         self.top = -inf
         self.work += self.n_hot + 1
         for place in range(self.n_hot):
             arm = int(self.hot[place])
-            self.enter(arm, binomial(rng, self.coins[arm], 0.5), rng)
-        self.clock -= self.alarms.total
+            self.compare(arm, binomial(rng, self.coins[arm], 0.5), rng)
+        self.clock -= self.proposals.total
         while self.clock < 0:
             self.clock += rng.standard_exponential()
             self.work += 1
-            arm = self.alarms.draw(rng)
-            if self.alarmed_in[arm] != self.contests:
-                self.alarmed_in[arm] = self.contests
-                self.enter(arm, self.heads_in_tail(arm, rng), rng)
+            arm = self.proposals.draw(rng)
+            if self.proposed_in[arm] != self.round:
+                self.proposed_in[arm] = self.round
+                self.compare(arm, self.heads_in_tail(arm, rng), rng)
         if self.top < self.threshold:
-            self.enter_cold(rng)
+            self.compare_cold(rng)
         self.lowest_winner = min(self.lowest_winner, self.top)
         return self.winner
 
-    def enter(self, arm: int, heads: int, rng: np.random.Generator) -> None:
+    def compare(self, arm: int, heads: int, rng: np.random.Generator) -> None:
         best = self.winner, self.top, self.tied
         self.winner, self.top, self.tied = keep_best(rng, best, int(arm), self.value(arm, heads), 1)
 
@@ -75,7 +75,7 @@ class PerturbedMeans(ThresholdSampler):
             heads += 1
         return heads
 
-    def enter_cold(self, rng: np.random.Generator) -> None:
+    def compare_cold(self, rng: np.random.Generator) -> None:
         """Finish a round in which every arm is known to be under the threshold."""
         self.work += MISS_COST * len(self.hot)
         for arm in range(len(self.hot)):
@@ -83,10 +83,10 @@ class PerturbedMeans(ThresholdSampler):
                 heads = self.needed[arm]
                 while heads >= self.needed[arm]:
                     heads = binomial(rng, self.coins[arm], 0.5)
-                self.enter(arm, heads, rng)
+                self.compare(arm, heads, rng)
 
     def classify(self, arm: int) -> float:
-        """Return the rate of alarms of an arm that was cold, or else list it as hot."""
+        """Return the rate of proposals of an arm that was cold, or else list it as hot."""
         coins = self.coins[arm]
         heads = ceil(self.threshold * self.sizes[arm] - self.totals[arm]) - 1
         while self.value(arm, heads) < self.threshold:
@@ -108,10 +108,10 @@ class PerturbedMeans(ThresholdSampler):
         self.n_hot += 1
         return 0.0
 
-    def plan(self, rng: np.random.Generator) -> None:
+    def move_threshold(self, rng: np.random.Generator) -> None:
         self.threshold, self.lowest_winner = self.lowest_winner, inf
         self.work = self.n_hot = 0
         self.clock = rng.standard_exponential()
         for arm in range(len(self.hot)):
-            self.alarms.weights[arm] = self.classify(arm)
-        self.alarms.add_up()
+            self.proposals.weights[arm] = self.classify(arm)
+        self.proposals.add_up()

@@ -2,7 +2,7 @@
 
 With ν degrees of freedom, t = R cos φ for a uniform angle φ and a radius with
 P(R > r) = (1 + r²/ν)^(−ν/2): Bailey (1994), Polar generation of random variates with the
-t-distribution. A draw can exceed r only if R does and cos φ > 0, and that event is the alarm.
+t-distribution. A draw can exceed r only if R does and cos φ > 0, and that event is the proposal.
 """
 
 from math import cos, exp, expm1, inf, log1p, pi, sqrt
@@ -40,5 +40,5 @@ class StudentSampler(ThinnedSampler):
         draw = posterior.mode(arm) + spread * radius * cos(pi / 2 * rng.random())
         return draw if draw > self.threshold else -inf
 
-    def appoint_leader(self, posterior: Posterior) -> None:
+    def find_leader(self, posterior: Posterior) -> None:
         """The hot arms are always drawn."""

@@ -2,13 +2,13 @@
 
 Fix a threshold that the largest draw nearly always exceeds. *Hot* arms are drawn in every round.
 A *cold* arm matters only if its draw exceeds the threshold, and its log-concave density lies
-under its tangent there, an exponential envelope. So the arm raises an alarm with probability
-equal to the envelope's small mass; an alarm proposes a draw from the envelope, and accepts it with
-probability density / envelope. That is the arm's true law above the threshold. In the rare round
-where nothing exceeds the threshold, the cold arms are drawn on that condition.
+under its tangent there, an exponential envelope. So the arm makes a proposal with probability
+equal to the envelope's small mass. That is a draw from the envelope, accepted with probability
+density / envelope, which gives the arm's true law above the threshold. In the rare round where
+nothing exceeds the threshold, the cold arms are drawn on that condition.
 
-When a single arm is hot, its lower tail is thinned in the same way, and a round without an alarm
-draws nothing at all. Alarms come from one Poisson clock. The threshold affects only the speed.
+When a single arm is hot, its lower tail is thinned in the same way, and a round without a proposal
+draws nothing at all. Proposals come from one Poisson clock. The threshold affects only the speed.
 """
 
 from math import exp, expm1, inf, log, log1p, sqrt
@@ -21,9 +21,9 @@ from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import Posterior
 from gym_bandits.maths.selection import wins_tie
 
-HOT_MASS = 0.25  # past this, a plain draw is cheaper than the alarms
-ALARM_COST = 3  # in draws
-PLAN_EVERY = 50  # draws per arm
+HOT_MASS = 0.25  # past this, a plain draw is cheaper than the proposals
+PROPOSAL_COST = 3  # in draws
+MOVE_EVERY = 50  # draws per arm
 
 
 class ThresholdSampler:
@@ -34,10 +34,10 @@ class ThresholdSampler:
         self.n_hot = n_arms
         self.hot = np.arange(n_arms, dtype=np.uint32)
         self.is_hot = np.ones(n_arms, np.bool_)
-        self.alarms = SumTree(n_arms, 0.0)  # each cold arm's rate
-        self.alarmed_in = np.zeros(n_arms, np.int64)
-        self.contests = 0
-        self.clock = clock  # the rate that must still pass before the next alarm
+        self.proposals = SumTree(n_arms, 0.0)  # each cold arm's rate
+        self.proposed_in = np.zeros(n_arms, np.int64)
+        self.round = 0
+        self.clock = clock  # the rate that must still pass before the next proposal
         # What the next threshold is chosen from.
         self.work = 0
         self.lowest_winner = inf
@@ -51,27 +51,27 @@ class ThinnedSampler(ThresholdSampler):
         self.review_at = np.zeros(n_arms)  # the weight at which a hot arm may have turned cold
         # Each cold arm's envelope.
         self.decay = np.zeros(n_arms)
-        self.reach = np.zeros(n_arms)
+        self.area = np.zeros(n_arms)
         self.depth = np.zeros(n_arms)  # how far the log density at the threshold is below its peak
-        # The only hot arm, or −1. Its lower tail is under `dip_mass` while its mode keeps above
+        # The only hot arm, or −1. Its lower tail is under `lower_mass` while its mode keeps above
         # `floor`: the envelope's mass only shrinks as the mode or the weight grows.
         self.leader = -1
         self.floor = 0.0
-        self.dip_mass = 0.0
-        self.dip_rate = 0.0
+        self.lower_mass = 0.0
+        self.lower_rate = 0.0
 
     def best(self, posterior: Posterior, rng: np.random.Generator) -> int:
-        rate = self.alarms.total + self.dip_rate
+        rate = self.proposals.total + self.lower_rate
         if self.leader >= 0 and self.clock > rate:
             self.clock -= rate
             return self.leader
-        return self.contest(posterior, rng)
+        return self.select(posterior, rng)
 
     def hold(self, posterior: Posterior, arm: int, limit: int) -> int:
-        """Use up the rounds before the next alarm, or before failures could reach the floor."""
+        """The rounds, now used up, before a proposal or before failures could reach the floor."""
         if arm != self.leader or self.floor <= 0:
             return 1
-        rate = self.alarms.total + self.dip_rate
+        rate = self.proposals.total + self.lower_rate
         failures = posterior.totals[arm] / self.floor - posterior.weights[arm]
         more = int(min(failures, self.clock / max(rate, 1e-300) - 1, limit - 1))
         if more < SHORTEST_LEAP:
@@ -79,38 +79,38 @@ class ThinnedSampler(ThresholdSampler):
         self.clock -= more * rate
         return 1 + more
 
-    def changed(self, posterior: Posterior, arm: int) -> None:
+    def invalidate(self, posterior: Posterior, arm: int) -> None:
         if arm == self.leader:
             if posterior.totals[arm] < self.floor * posterior.weights[arm]:
-                self.plan(posterior)
+                self.move_threshold(posterior)
         elif not self.is_hot[arm] or posterior.weights[arm] >= self.review_at[arm]:
             self.review(posterior, arm)
 
-    def contest(self, posterior: Posterior, rng: np.random.Generator) -> int:
+    def select(self, posterior: Posterior, rng: np.random.Generator) -> int:
         if self.clock < 0:
             self.clock = rng.standard_exponential()
-        if self.work > PLAN_EVERY * len(self.hot) or self.misses > 3:
-            self.plan(posterior)
-        self.contests += 1
+        if self.work > MOVE_EVERY * len(self.hot) or self.misses > 3:
+            self.move_threshold(posterior)
+        self.round += 1
         best, top = self.draw_hot(posterior, rng) if self.leader < 0 else (-1, -inf)
-        rate, dips = self.alarms.total + self.dip_rate, False
+        rate, may_fall = self.proposals.total + self.lower_rate, False
         self.clock -= rate
         while self.clock < 0:
             self.clock += rng.standard_exponential()
-            self.work += ALARM_COST
-            if self.leader >= 0 and rng.random() * rate < self.dip_rate:
-                dips = True
+            self.work += PROPOSAL_COST
+            if self.leader >= 0 and rng.random() * rate < self.lower_rate:
+                may_fall = True
                 continue
-            arm = self.alarms.draw(rng)
-            if self.alarmed_in[arm] != self.contests:
-                self.alarmed_in[arm] = self.contests
+            arm = self.proposals.draw(rng)
+            if self.proposed_in[arm] != self.round:
+                self.proposed_in[arm] = self.round
                 draw = self.draw_above(posterior, arm, top, rng)
                 if draw > top:
                     best, top = arm, draw
         if self.leader >= 0:
             if best >= 0:
                 return self.leader if posterior.sample(self.leader, rng) > top else best
-            best, top = self.leader, self.draw_dip(posterior, rng) if dips else inf
+            best, top = self.leader, self.draw_below(posterior, rng) if may_fall else inf
         if top <= self.threshold:
             best, top = self.draw_cold(posterior, best, top, rng)
         self.lowest_winner = min(self.lowest_winner, top)
@@ -132,9 +132,9 @@ class ThinnedSampler(ThresholdSampler):
     def draw_above(
         self, posterior: Posterior, arm: int, top: float, rng: np.random.Generator
     ) -> float:
-        """The draw of a cold arm that raised an alarm, or −∞ if it cannot beat `top`."""
-        decay, spot = self.decay[arm], rng.random() * self.reach[arm]
-        excess = spot if decay == 0 else -log1p(-spot * decay) / decay
+        """The draw of a cold arm that made a proposal, or −∞ if it cannot beat `top`."""
+        decay, uniform = self.decay[arm], rng.random() * self.area[arm]
+        excess = uniform if decay == 0 else -log1p(-uniform * decay) / decay
         draw: float = self.threshold + excess
         if draw <= top or draw >= posterior.family.highest:
             return -inf
@@ -142,15 +142,15 @@ class ThinnedSampler(ThresholdSampler):
         accepted = rng.standard_exponential() > depth - self.depth[arm] - decay * excess
         return draw if accepted else -inf
 
-    def draw_dip(self, posterior: Posterior, rng: np.random.Generator) -> float:
-        """The draw of a leader that raised an alarm, or +∞ if it is above the threshold."""
+    def draw_below(self, posterior: Posterior, rng: np.random.Generator) -> float:
+        """The draw of a leader that made a proposal, or +∞ if it is above the threshold."""
         weight, mode = posterior.weights[self.leader], posterior.mode(self.leader)
         slope, lengths = self.slope(posterior, weight, mode), rng.standard_exponential()
         draw = self.threshold - lengths / slope
         if draw <= posterior.family.lowest:
             return inf
         height = posterior.log_peak(weight, mode) - weight * posterior.family.divergence(mode, draw)
-        return draw if rng.random() * self.dip_mass * slope < exp(height + lengths) else inf
+        return draw if rng.random() * self.lower_mass * slope < exp(height + lengths) else inf
 
     def draw_cold(
         self, posterior: Posterior, best: int, top: float, rng: np.random.Generator
@@ -168,28 +168,28 @@ class ThinnedSampler(ThresholdSampler):
         return best, top
 
     def slope(self, posterior: Posterior, weight: float, mode: float) -> float:
-        """Of the log density, at the threshold."""
+        """The slope of the log density at the threshold."""
         return weight * (mode - self.threshold) / posterior.family.variance(self.threshold)
 
     def bound_tail(self, posterior: Posterior, arm: int) -> float:
-        """Fit the arm's envelope, and return its rate of alarms: infinite if it should be hot."""
+        """Fit the arm's envelope. Returns its rate of proposals, or ∞ if it should be hot."""
         family = posterior.family
         if not (family.lowest < self.threshold < family.highest and posterior.is_log_concave(arm)):
             return inf
         weight, mode = posterior.weights[arm], posterior.mode(arm)
-        decay, room = -self.slope(posterior, weight, mode), family.highest - self.threshold
-        if decay < 0 and -decay * room > 5:
+        decay, span = -self.slope(posterior, weight, mode), family.highest - self.threshold
+        if decay < 0 and -decay * span > 5:
             return inf
-        reach = room if decay == 0 else -expm1(-decay * room) / decay
+        area = span if decay == 0 else -expm1(-decay * span) / decay
         depth = weight * family.divergence(mode, self.threshold)
-        self.decay[arm], self.reach[arm], self.depth[arm] = decay, reach, depth
-        mass = exp(posterior.log_peak(weight, mode) - depth) * reach
+        self.decay[arm], self.area[arm], self.depth[arm] = decay, area, depth
+        mass = exp(posterior.log_peak(weight, mode) - depth) * area
         return -log1p(-mass) if mass < HOT_MASS else inf
 
     def review(self, posterior: Posterior, arm: int) -> None:
         rate = self.bound_tail(posterior, arm)
         hot = rate == inf
-        self.alarms.set(arm, 0.0 if hot else rate)
+        self.proposals.set(arm, 0.0 if hot else rate)
         self.review_at[arm] = 1.1 * posterior.weights[arm] + 1
         if hot == self.is_hot[arm]:
             return
@@ -203,10 +203,10 @@ class ThinnedSampler(ThresholdSampler):
                 place += 1
             self.n_hot -= 1
             self.hot[place] = self.hot[self.n_hot]
-        self.appoint_leader(posterior)
+        self.find_leader(posterior)
 
-    def appoint_leader(self, posterior: Posterior) -> None:
-        self.leader, self.dip_rate = -1, 0.0
+    def find_leader(self, posterior: Posterior) -> None:
+        self.leader, self.lower_rate = -1, 0.0
         arm, family = int(self.hot[0]), posterior.family
         if self.n_hot != 1 or self.threshold <= family.lowest or not posterior.is_log_concave(arm):
             return
@@ -216,13 +216,13 @@ class ThinnedSampler(ThresholdSampler):
         self.floor = self.threshold + 0.75 * lead
         depth = weight * family.divergence(self.floor, self.threshold)
         height = exp(posterior.log_peak(weight, self.floor) - depth)
-        self.dip_mass = height / self.slope(posterior, weight, self.floor)
-        if self.dip_mass < HOT_MASS:
-            self.leader, self.dip_rate = arm, -log1p(-self.dip_mass)
+        self.lower_mass = height / self.slope(posterior, weight, self.floor)
+        if self.lower_mass < HOT_MASS:
+            self.leader, self.lower_rate = arm, -log1p(-self.lower_mass)
 
-    def plan(self, posterior: Posterior) -> None:
-        """Move the threshold: under the surest arm, or in a crowd to the lowest recent winner."""
-        rivals = self.alarms.total + max(self.n_hot - 1, 0)
+    def move_threshold(self, posterior: Posterior) -> None:
+        """Put it under the best lower bound or, among many rivals, at the lowest recent winner."""
+        rivals = self.proposals.total + max(self.n_hot - 1, 0)
         margin = 1.33 * sqrt(2 * log(0.5 / min(max(rivals, 1e-15), 0.12)))
         self.threshold = self.lowest_winner if rivals > 0.5 and self.lowest_winner < inf else -inf
         for arm in range(len(self.hot)):
@@ -233,12 +233,12 @@ class ThinnedSampler(ThresholdSampler):
         for arm in range(len(self.hot)):
             rate = self.bound_tail(posterior, arm)
             self.is_hot[arm] = rate == inf
-            self.alarms.weights[arm] = 0.0 if rate == inf else rate
+            self.proposals.weights[arm] = 0.0 if rate == inf else rate
             self.review_at[arm] = 1.1 * posterior.weights[arm] + 1
             self.hot[self.n_hot] = arm
             self.n_hot += rate == inf
-        self.alarms.add_up()
-        self.appoint_leader(posterior)
+        self.proposals.add_up()
+        self.find_leader(posterior)
         if self.misses <= 3:
             self.lowest_winner = inf
         self.work = self.misses = 0

@@ -7,7 +7,7 @@ from gym_bandits.agents.base.index import Arm, IndexAgent
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 
 
 @compiled
@@ -38,7 +38,7 @@ class KLUCB(IndexAgent, search="costly"):
     def __init__(self, n_arms: int, c: float = 0.0, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
         self.c = checks.number("c", c, 0, 100)
-        self.kl = families.named(self.family, self.noise_scale)
+        self.kl = family_named(self.family, self.noise_scale)
 
     def index(self, arm: Arm, log_t: float) -> float:
         budget = log_t + self.c * log(log_t) if self.c > 0 and log_t > 1 else log_t

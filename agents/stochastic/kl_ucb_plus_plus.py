@@ -6,7 +6,7 @@ from typing import Unpack
 from gym_bandits.agents.base.index import Arm, IndexAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 
 
 @compiled
@@ -38,7 +38,7 @@ class KLUCBPlusPlus(IndexAgent, search="costly"):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.kl = families.named(self.family, self.noise_scale)
+        self.kl = family_named(self.family, self.noise_scale)
 
     def index(self, arm: Arm, log_t: float) -> float:
         u = self.horizon / (self.n_arms * arm.count)

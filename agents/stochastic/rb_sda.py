@@ -54,22 +54,22 @@ class RBSDA(HistoryAgent):
         self.n_winners = 0
 
     def choose(self) -> int:
-        arm = self.opening.due(self.counts, self.rng)
+        arm = self.opening.next_arm(self.counts, self.rng)
         if arm >= 0:
             return arm
         if self.n_winners == 0:
-            self.hold_duels()
+            self.play_duels()
         self.n_winners -= 1
         if self.n_winners == 0:
             return int(self.winners[0])
         return draw_next(self.rng, self.winners, self.n_winners + 1)
 
-    def claim_to_lead(self, arm: int, most_pulls: float) -> float:
+    def leader_score(self, arm: int, most_pulls: float) -> float:
         return float(self.sums[arm]) if self.counts[arm] == most_pulls else -inf
 
-    def hold_duels(self) -> None:
+    def play_duels(self) -> None:
         self.round += 1
-        leader = argmax(self.claim_to_lead, self.n_arms, float(self.most_pulls), self.rng)
+        leader = argmax(self.leader_score, self.n_arms, float(self.most_pulls), self.rng)
         too_few = sqrt(log(self.round)) if self.forced else 0.0
         for arm in range(self.n_arms):
             if arm != leader and (self.counts[arm] < too_few or self.beats(arm, leader)):

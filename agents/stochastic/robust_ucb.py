@@ -52,7 +52,7 @@ class RobustUCB(TruncatingAgent):
         self.moment = checks.positive("moment", 1.0 if moment is None else moment)
         self.epsilon = checks.number("epsilon", epsilon, 0, 1, ends="(]")
         self.exponent = self.epsilon / (1 + self.epsilon)
-        self.first_width = 4 * self.moment ** (1 - self.exponent)
+        self.first_width: float = 4 * self.moment ** (1 - self.exponent)
 
     def index(self, arm: Arm, log_t: float) -> float:
         bonus = self.widths[arm.number] * self.root(2 * log_t)

@@ -12,14 +12,14 @@ Track-and-Stop calls this in every round, compiled: hence scalar loops and no al
 from math import inf, sqrt
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths.families import Family
+from gym_bandits.maths.exponential_families import ExponentialFamily
 
 _TOLERANCE = 1e-8
 _TIE = 1e-12  # means closer than this, relative to their size, have no pooled mean to speak of
 _MAX_STEPS = 100
 
 
-def solve_weights(family: Family, means: Floats, weights: Floats) -> float:
+def solve_weights(family: ExponentialFamily, means: Floats, weights: Floats) -> float:
     """Write the optimal shares into `weights`, and return the characteristic time T*.
 
     `weights` is also the first guess: pass the last solution, or zeros. Arms tied for best cannot
@@ -86,7 +86,12 @@ def solve_weights(family: Family, means: Floats, weights: Floats) -> float:
 
 
 def _match_evidence(
-    family: Family, top: float, mean: float, evidence: float, share: float, tolerance: float
+    family: ExponentialFamily,
+    top: float,
+    mean: float,
+    evidence: float,
+    share: float,
+    tolerance: float,
 ) -> tuple[float, float, float]:
     """One rival's pooling share at which g = y, its term of F, and that term's slope in ln y."""
     gap = top - mean

@@ -18,7 +18,7 @@ CORNERS = 64  # on each side. Only a smooth, noiseless drift has more, and then 
 
 @compiled
 class ChangeDetector:
-    """Rows 2·arm and 2·arm + 1 hold the upper and the lower side of an arm's hull, from (0, 0)."""
+    """Each arm's hull, from (0, 0): its upper side in row 2·arm, and its lower in the next."""
 
     def __init__(self, n_arms: int) -> None:
         self.counts = np.zeros((2 * n_arms, CORNERS))

@@ -16,7 +16,8 @@ def _weighted_log_ratio(p: float, q: float, difference: float) -> float:
 
 
 def bernoulli_kl(p: float, q: float) -> float:
-    """
+    """KL(p, q) for Bernoulli means.
+
     >>> round(bernoulli_kl(0.8, 0.9), 6)
     0.044403
     """

@@ -41,7 +41,7 @@ class Information:
             per_arm[1:] = per_arm[0]
 
     def set_posterior(self, arm: int, a: float, b: float) -> None:
-        """For shapes of at least ½, whose density in the angle has a single peak."""
+        """Tabulate Beta(a, b). Shapes of at least ½ give the density in the angle one peak."""
         size, wins, losses = len(self.points), a - 0.5, b - 0.5
         peak = -np.inf
         for i in range(size):
@@ -79,14 +79,14 @@ class Information:
                 self.all_below[i] *= self.cdfs[arm, i]
         total = 0.0
         for best in range(n_arms):
-            total += self.suppose_best(best, start, self.ends[best])
+            total += self.condition_on_best(best, start, self.ends[best])
         for arm in range(n_arms):
             self.chances[arm] /= total
             self.regrets[arm] /= total
         for arm in range(n_arms):
             self.gains[arm] = self.gain(arm)
 
-    def suppose_best(self, best: int, start: int, end: int) -> float:
+    def condition_on_best(self, best: int, start: int, end: int) -> float:
         chance = top = 0.0
         for i in range(start, end):
             self.masses[i] = self.hazards[best, i] * self.all_below[i]
@@ -112,7 +112,7 @@ class Information:
 
 
 def _dot(weights: Floats, rows: Floats, row: int, start: int, end: int) -> float:
-    """In four sums, which the processor overlaps."""
+    """The dot product, in four sums, which the processor overlaps."""
     first = second = third = fourth = 0.0
     start, row = max(start, 0), max(row, 0)  # shows the compiler that no index is negative
     for group in range((end - start) // 4):

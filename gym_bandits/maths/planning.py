@@ -54,7 +54,7 @@ def _gittins_round(
 def _gain_per_pull(
     a: float, weight: float, left: int, price: float, gains: Floats, pulls: Floats
 ) -> float:
-    """Of an arm that costs `price` a pull, pulled once and then for as long as that pays.
+    """The gain per pull of an arm that costs `price`, pulled once and then while that pays.
 
     Going back from the last pull, `gains` and `pulls` hold what is expected after j more successes.
     With fewer than `low` the arm is given up, and with `high` or more it never will be.
@@ -98,7 +98,7 @@ def optimal_policy(horizon: int, a: float, b: float) -> tuple[NDArray[Any], floa
 def _optimal_round(
     table: NDArray[np.int16], t: int, a: float, b: float, later: Floats, values: Floats
 ) -> None:
-    """A round's values lie in order of arm 1's count, arm 1's successes and arm 0's successes."""
+    """Fill a round's values, in order of arm 1's count, its successes and arm 0's successes."""
     row = block = 0
     for n1 in range(t + 1):
         n0 = t - n1

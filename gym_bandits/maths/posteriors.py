@@ -9,9 +9,10 @@ from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths import families, special
+from gym_bandits.maths import special
 from gym_bandits.maths.binomial import log_peak_mass, stirling_remainder
 from gym_bandits.maths.divergences import poisson_kl
+from gym_bandits.maths.exponential_families import Bernoulli, ExponentialFamily, Gaussian, Poisson
 
 FAMILIES = ("bernoulli", "gaussian", "poisson", "exponential")
 LEAST_TIME = 1e-100  # stands for a sum of exponential rewards that is 0
@@ -23,7 +24,7 @@ class Posterior:
     A reward adds 1 to the arm's weight and itself to the arm's total; the mode is their ratio.
     """
 
-    family: families.Family
+    family: ExponentialFamily
     _compiled: ClassVar[bool] = False
 
     def __init__(self, n_arms: int, weight: float, total: float, improper: bool) -> None:
@@ -85,7 +86,7 @@ class BetaPosterior(Posterior):
     def __init__(self, n_arms: int, prior: tuple[float, float] | None = None) -> None:
         a, b = beta_prior(prior)
         super().__init__(n_arms, a + b - 2, a - 1, improper=False)
-        self.family = families.Bernoulli()
+        self.family = Bernoulli()
 
     def update(self, arm: int, reward: float, rng: np.random.Generator) -> None:
         if reward * (1 - reward) > 0:
@@ -134,7 +135,7 @@ class GaussianPosterior(Posterior):
             weight = checks.positive("(noise_scale / the prior's std)²", ratio**2)
         super().__init__(n_arms, weight, weight * mean, improper=prior is None)
         self.std = std
-        self.family = families.Gaussian(std)
+        self.family = Gaussian(std)
 
     def sample(self, arm: int, rng: np.random.Generator) -> float:
         return self.mean(arm) + sqrt(self.variance(arm)) * rng.standard_normal()
@@ -164,7 +165,7 @@ class GammaPosterior(Posterior):
     def __init__(self, n_arms: int, prior: Any = None) -> None:
         shape, rate = (0.5, 0.0) if prior is None else _gamma_prior(prior)
         super().__init__(n_arms, rate, shape - 1, improper=prior is None)
-        self.family = families.Poisson()
+        self.family = Poisson()
 
     def sample(self, arm: int, rng: np.random.Generator) -> float:
         return float(rng.standard_gamma(self.totals[arm] + 1) / self.weights[arm])
@@ -191,7 +192,7 @@ class GammaPosterior(Posterior):
 
 
 @compiled
-class NegatedPoisson(families.Family):
+class NegatedPoisson(ExponentialFamily):
     lowest = -inf
     highest = 0.0
 
@@ -263,7 +264,7 @@ class StudentPosterior(Posterior):
         super().__init__(n_arms, weight, weight * mean, improper=prior is None)
         self.freedoms = np.full(n_arms, 2 * shape)
         self.scatters = np.full(n_arms, 2 * scale)  # plus the squared deviations
-        self.family = families.Gaussian()
+        self.family = Gaussian()
 
     def opening_pulls(self) -> int:
         return 3 * self.improper
@@ -289,7 +290,7 @@ class StudentPosterior(Posterior):
         return self.squared_scale(arm) * freedom / (freedom - 2) if freedom > 2 else inf
 
     def is_log_concave(self, arm: int) -> bool:
-        """Never truly, but the sampler may set its threshold by any arm with a finite variance."""
+        """Whether the variance is finite: all that the sampler needs to set its threshold."""
         return bool(self.freedoms[arm] > 2)
 
     def quantile(self, arm: int, tail: float) -> float:

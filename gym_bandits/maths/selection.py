@@ -79,7 +79,7 @@ class Opening:
         self.arms = np.arange(n_arms)
         self.waiting = n_arms  # the first so many of `arms` may have had no more
 
-    def due(self, counts: Ints, rng: np.random.Generator) -> int:
+    def next_arm(self, counts: Ints, rng: np.random.Generator) -> int:
         """A random one of the least pulled arms, or −1 once each has had `pulls`."""
         return self.search(counts, rng) if self.level < self.pulls else -1
 

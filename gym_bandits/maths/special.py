@@ -1,4 +1,4 @@
-"""Upper quantiles of the normal, Beta, Gamma and Student distributions, fit to be compiled.
+"""Upper quantiles of the normal, Beta, Gamma and Student distributions, for compiled code.
 
 Each function returns the point that is exceeded with probability `tail`, for 0 < tail ≤ ½. The last
 three are one problem, the ratio of two Gamma variables: Beta(a, b) has odds Gₐ / G_b, and as b
@@ -9,12 +9,13 @@ from math import erfc, exp, expm1, log, log1p, pi, sinh, sqrt
 
 from gym_bandits.maths.binomial import stirling_remainder
 
-CERTAIN = 1e40  # a Gamma variable of this shape equals its mean, to twenty digits
-FARTHEST = 500.0  # a log ratio is cut off here, so that nothing overflows
+INFINITE_SHAPE = 1e40  # a Gamma variable of this shape equals its mean, to twenty digits
+MAX_LOG_RATIO = 500.0  # a log ratio is cut off here, so that nothing overflows
 
 
 def normal_quantile(tail: float) -> float:
-    """
+    """The standard normal's quantile.
+
     >>> round(normal_quantile(0.025), 9)
     1.959963985
     """
@@ -25,7 +26,8 @@ def normal_quantile(tail: float) -> float:
 
 
 def beta_quantile(a: float, b: float, tail: float) -> float:
-    """
+    """The quantile of Beta(a, b).
+
     >>> round(beta_quantile(1, 2, 0.01), 9)  # (1 − x)² = 0.01
     0.9
     """
@@ -33,13 +35,13 @@ def beta_quantile(a: float, b: float, tail: float) -> float:
 
 
 def gamma_quantile(shape: float, tail: float) -> float:
-    """With rate 1."""
-    return shape * exp(_log_ratio_quantile(shape, CERTAIN, tail))
+    """The quantile at rate 1."""
+    return shape * exp(_log_ratio_quantile(shape, INFINITE_SHAPE, tail))
 
 
 def inverse_gamma_quantile(shape: float, tail: float) -> float:
-    """With scale 1."""
-    return exp(_log_ratio_quantile(CERTAIN, shape, tail)) / shape
+    """The quantile at scale 1."""
+    return exp(_log_ratio_quantile(INFINITE_SHAPE, shape, tail)) / shape
 
 
 def student_quantile(freedom: float, tail: float) -> float:
@@ -47,22 +49,22 @@ def student_quantile(freedom: float, tail: float) -> float:
 
 
 def _rough_normal_quantile(tail: float) -> float:
-    """Within 0.00045: Abramowitz & Stegun, 26.2.23."""
+    """The quantile to within 0.00045: Abramowitz & Stegun, 26.2.23."""
     s = sqrt(-2 * log(tail))
     above = 2.515517 + s * (0.802853 + s * 0.010328)
     return s - above / (1 + s * (1.432788 + s * (0.189269 + s * 0.001308)))
 
 
 def _halley_step(excess: float, hazard: float, slope: float) -> float:
-    """Towards the root of `excess` = ln(tail here / tail wanted). `slope` is the log density's."""
+    """A step to the root of `excess` = ln(tail here / wanted). `slope` is the log density's."""
     return excess / max(hazard + excess * (hazard + slope) / 2, hazard / 2, 1e-300)
 
 
 def _log_ratio_quantile(a: float, b: float, tail: float) -> float:
-    """Of ln((Gₐ / a) / (G_b / b)), whose mode is 0."""
+    """The quantile of ln((Gₐ / a) / (G_b / b)), whose mode is 0."""
     remainders = stirling_remainder(a + b) - stirling_remainder(a) - stirling_remainder(b)
     log_peak, log_tail = log(a * b / (a + b)) + remainders, log(tail)
-    low, high, u = -FARTHEST, FARTHEST, _first_guess(a, b, tail)
+    low, high, u = -MAX_LOG_RATIO, MAX_LOG_RATIO, _first_guess(a, b, tail)
     for _ in range(500):
         log_reached, hazard, slope = _log_ratio_tail(a, b, u, log_peak)
         low, high = (u, high) if log_reached > log_tail else (low, u)
@@ -76,7 +78,7 @@ def _log_ratio_quantile(a: float, b: float, tail: float) -> float:
 
 
 def _first_guess(a: float, b: float, tail: float) -> float:
-    """Abramowitz & Stegun, 26.5.22."""
+    """The approximation of Abramowitz & Stegun, 26.5.22."""
     if min(a, b) < 1:
         return 0.0
     z, left, right = _rough_normal_quantile(tail), 1 / (2 * a - 1), 1 / (2 * b - 1)

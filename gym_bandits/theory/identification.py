@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths import families
 from gym_bandits.maths.allocation import solve_weights
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.theory.conditions import arm_means, numbers, require, together
 from gym_bandits.theory.information import mean_range
 
 
 def _solve(means: ArrayLike, family: str, std: float) -> tuple[Floats, Floats]:
     means = arm_means(means, *mean_range(family))
-    model = families.named(family, checks.positive("std", std))
+    model = family_named(family, checks.positive("std", std))
     times, weights = np.empty(means.shape[:-1]), np.zeros(means.shape)
     for instance in np.ndindex(times.shape):
         times[instance] = solve_weights(model, means[instance], weights[instance])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import MAX_MAGNITUDE, Floats
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.theory.conditions import arm_means, gaps_of, numbers, together
 
 _MEAN_RANGES = {
@@ -27,7 +27,7 @@ def divergence(p: ArrayLike, q: ArrayLike, family: str = "bernoulli", std: float
     """KL(p, q) between the family's members with means p and q, by the agents' own code."""
     low, high = mean_range(family)
     p, q = together(p=numbers("p", p, low, high), q=numbers("q", q, low, high))
-    scalar = families.named(family, checks.positive("std", std)).divergence
+    scalar = family_named(family, checks.positive("std", std)).divergence
     return np.vectorize(scalar, otypes=[np.float64])(p, q)[()]  # type: ignore[no-any-return]
 
 

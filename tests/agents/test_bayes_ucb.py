@@ -63,10 +63,10 @@ def test_the_shortcut_is_sound_and_nearly_tight(arguments):
     for t in range(300):
         agent.observe(0, rng.random() ** 3)
         if t >= 2:
-            agent._lazy_ranking.forget()
+            agent._lazy_ranking.invalidate_all()
             agent.act()
-            assert not agent.clears(0, agent.indices[0] + 1e-9)
-    assert agent.clears(0, agent.indices[0] - 0.01)
+            assert not agent.index_exceeds(0, agent.indices[0] + 1e-9)
+    assert agent.index_exceeds(0, agent.indices[0] - 0.01)
 
 
 def test_regret_matches_an_independent_simulation(on_random_coins):

@@ -9,7 +9,7 @@ from scipy.special import rel_entr
 import gym_bandits
 from gym_bandits.agents import GLRKLUCB
 from gym_bandits.maths.change_points import CORNERS, ChangeDetector
-from gym_bandits.maths.families import Bernoulli
+from gym_bandits.maths.exponential_families import Bernoulli
 
 
 def statistic(rewards):

@@ -35,8 +35,8 @@ def test_it_survives_a_moment_that_is_far_too_small():
     agent = interpreted(RobustUCB(1, moment=1, family="unbounded"))
     for s in range(1, 2001):
         agent.observe(0, np.sqrt(s / 50))  # each would count until t = e²⁵
-    assert agent.doomed.size == len(agent.doomed.times) - 1 < 2000
-    assert agent.kept[0] == pytest.approx(agent.doomed.rewards[: agent.doomed.size].sum())
+    assert agent.expiring.size == len(agent.expiring.times) - 1 < 2000
+    assert agent.kept[0] == pytest.approx(agent.expiring.rewards[: agent.expiring.size].sum())
 
 
 @settings(derandomize=True, deadline=None)

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import kl_div, rel_entr
 
 from gym_bandits import theory
-from gym_bandits.maths import families
 from gym_bandits.maths.allocation import solve_weights
+from gym_bandits.maths.exponential_families import Bernoulli, family_named
 
 KL = {
     "bernoulli": lambda p, q: rel_entr(p, q) + rel_entr(1 - p, 1 - q),
@@ -95,7 +95,7 @@ def test_any_first_guess_reaches_the_optimum(family, rivals, lead, guess):
     means = np.array([min(1000, max(rivals) + lead), *rivals]) / 1000
     means += 1e-4 * (family == "exponential")
     weights = np.array(guess[: len(means)])
-    time = solve_weights(families.named(family, 1.0), means, weights)
+    time = solve_weights(family_named(family, 1.0), means, weights)
     assert evidence(family, means, weights) * time == pytest.approx(1)
     assert weights == pytest.approx(theory.optimal_weights(means, family), rel=1e-5)
 
@@ -104,11 +104,11 @@ def test_a_warm_start_needs_few_divergences():
     calls = []
 
     class Counting:
-        variance = staticmethod(families.Bernoulli().variance)
+        variance = staticmethod(Bernoulli().variance)
 
         def divergence(self, p, q):
             calls.append(p)
-            return families.Bernoulli().divergence(p, q)
+            return Bernoulli().divergence(p, q)
 
     means = np.array([0.5, 0.45, 0.43, 0.4])
     solve_weights(Counting(), means + np.array([0, 5e-4, 0, 0]), theory.optimal_weights(means))

@@ -5,14 +5,14 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from gym_bandits.agents.parts.challengers import BetaContest, GaussianContest
+from gym_bandits.agents.parts.challengers import BetaChallengerSampler, GaussianChallengerSampler
 
 DRAWS = 2500
 
 
-def check_law(contest, laws, grid, pulls, totals):
+def check_law(sampler, laws, grid, pulls, totals):
     for arm, (count, total) in enumerate(zip(pulls, totals, strict=True)):
-        contest.add(arm, count, total)
+        sampler.add(arm, count, total)
     below = np.array([law.logcdf(grid) for law in laws])
     wins = [
         logsumexp(laws[arm].logpdf(grid) + np.delete(below, arm, axis=0).sum(axis=0))
@@ -20,7 +20,7 @@ def check_law(contest, laws, grid, pulls, totals):
     ]
     expected = np.exp(wins - logsumexp(wins))
     rng = np.random.default_rng(0)
-    drawn = np.bincount([contest.challenger(0, rng) for _ in range(DRAWS)], minlength=len(laws))
+    drawn = np.bincount([sampler.challenger(0, rng) for _ in range(DRAWS)], minlength=len(laws))
     assert drawn[0] == 0
     assert expected.min() > 0.01
     stderr = np.sqrt(expected * (1 - expected) / DRAWS)
@@ -37,7 +37,7 @@ def check_law(contest, laws, grid, pulls, totals):
 )
 def test_beta_challengers(pulls, totals):
     laws = [stats.beta(1 + s, 1 + n - s) for n, s in zip(pulls, totals, strict=True)]
-    check_law(BetaContest(4), laws, np.linspace(0.0005, 0.9995, 1000), pulls, totals)
+    check_law(BetaChallengerSampler(4), laws, np.linspace(0.0005, 0.9995, 1000), pulls, totals)
 
 
 @pytest.mark.parametrize(
@@ -51,14 +51,14 @@ def test_beta_challengers(pulls, totals):
 def test_gaussian_challengers(pulls, means):
     laws = [stats.norm(mean, 2 / n**0.5) for n, mean in zip(pulls, means, strict=True)]
     totals = np.multiply(pulls, means)
-    check_law(GaussianContest(4, 2.0), laws, np.linspace(-8, 10, 4000), pulls, totals)
+    check_law(GaussianChallengerSampler(4, 2.0), laws, np.linspace(-8, 10, 4000), pulls, totals)
 
 
 def test_a_leader_that_is_certain_does_not_stall_the_draw():
-    beta, gaussian = BetaContest(3), GaussianContest(3, 1e-100)
-    for contest in (beta, gaussian):
-        contest.add(0, 10**6, 10**6)
-        contest.add(1, 1, 0)
-        contest.add(2, 1, 0)
+    beta, gaussian = BetaChallengerSampler(3), GaussianChallengerSampler(3, 1e-100)
+    for sampler in (beta, gaussian):
+        sampler.add(0, 10**6, 10**6)
+        sampler.add(1, 1, 0)
+        sampler.add(2, 1, 0)
         rng = np.random.default_rng(0)
-        assert {contest.challenger(0, rng) for _ in range(20)} == {1, 2}
+        assert {sampler.challenger(0, rng) for _ in range(20)} == {1, 2}

@@ -89,13 +89,13 @@ def test_the_leaders_envelope_stays_within_its_bound(pulls, mean, sds, rise, gro
     posterior, sampler = BetaPosterior(1), ThinnedSampler(1)
     posterior.add(0, pulls, pulls * mean)
     sampler.threshold = mean - sds * np.sqrt(posterior.variance(0))
-    sampler.appoint_leader(posterior)
+    sampler.find_leader(posterior)
     if sampler.leader < 0:
         return
     weight, mode = pulls * growth, sampler.floor + rise**4 * (1 - sampler.floor)
     law = stats.beta(weight * mode + 1, weight * (1 - mode) + 1)
     mass = law.pdf(sampler.threshold) / sampler.slope(posterior, weight, mode)
-    assert law.cdf(sampler.threshold) <= mass * (1 + 1e-6) <= sampler.dip_mass * (1 + 2e-6)
+    assert law.cdf(sampler.threshold) <= mass * (1 + 1e-6) <= sampler.lower_mass * (1 + 2e-6)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""One-parameter reward families, each described by its mean."""
+"""One-parameter exponential families, whose members are given by their means."""
 
 from math import exp, inf, log, sqrt
 
@@ -7,8 +7,8 @@ from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.divergences import bernoulli_kl, exponential_kl, gaussian_kl, poisson_kl
 
 
-class Family:
-    """Means lie between `lowest` and `highest`."""
+class ExponentialFamily:
+    """A family whose means lie between `lowest` and `highest`."""
 
     lowest = 0.0
     highest = inf
@@ -44,7 +44,7 @@ class Family:
 
 
 @compiled
-class Bernoulli(Family):
+class Bernoulli(ExponentialFamily):
     highest = 1.0
 
     def divergence(self, p: float, q: float) -> float:
@@ -74,7 +74,7 @@ class Bernoulli(Family):
 
 
 @compiled
-class Gaussian(Family):
+class Gaussian(ExponentialFamily):
     lowest = -inf
 
     def __init__(self, std: float = 1.0) -> None:
@@ -91,7 +91,7 @@ class Gaussian(Family):
 
 
 @compiled
-class Poisson(Family):
+class Poisson(ExponentialFamily):
     def divergence(self, p: float, q: float) -> float:
         return poisson_kl(p, q)
 
@@ -106,7 +106,7 @@ class Poisson(Family):
 
 
 @compiled
-class Exponential(Family):
+class Exponential(ExponentialFamily):
     def divergence(self, p: float, q: float) -> float:
         return exponential_kl(p, q)
 
@@ -126,7 +126,7 @@ class Exponential(Family):
         return mean * exp(x)
 
 
-def named(name: str, noise_scale: float = 1.0) -> Family:
+def family_named(name: str, noise_scale: float = 1.0) -> ExponentialFamily:
     if name == "gaussian":
         return Gaussian(noise_scale)
     families = {"bernoulli": Bernoulli, "poisson": Poisson, "exponential": Exponential}

@@ -12,8 +12,8 @@ WINDOW = 256
 
 
 @compiled
-class Pace:
-    """While a few arms take turns, one vector operation over all of them is the cheaper way."""
+class ScanSwitch:
+    """Tells whether to scan: while a few arms take turns, one vector operation is cheaper."""
 
     def __init__(self, n_arms: int) -> None:
         self.scanning = n_arms <= WIDTH

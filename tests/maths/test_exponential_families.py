@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 
-from gym_bandits.maths import families
+from gym_bandits.maths.exponential_families import family_named
 
 
 def bernoulli(p, q):
@@ -25,7 +25,7 @@ NAIVE = {
 @given(st.integers(0, 1000), st.floats(-6, 1.3))
 def test_upper_inverts_the_divergence(name, thousandths, log_budget):
     mean, budget = thousandths / 1000, 10**log_budget
-    found = families.named(name, 3.0).upper(mean, budget)
+    found = family_named(name, 3.0).upper(mean, budget)
     top = 1 - 1e-15 if name == "bernoulli" else 1e12
     if name == "exponential" and mean == 0:
         assert found == 0
@@ -41,4 +41,4 @@ def test_upper_inverts_the_divergence(name, thousandths, log_budget):
 @pytest.mark.parametrize("name", NAIVE)
 def test_no_budget_gives_the_mean(name):
     for mean in (0.0, 0.3, 0.7, 1.0):
-        assert families.named(name).upper(mean, 0.0) == pytest.approx(mean, abs=1e-15)
+        assert family_named(name).upper(mean, 0.0) == pytest.approx(mean, abs=1e-15)
