@@ -1,14 +1,16 @@
 """Forgetting old rewards, for arms that change: a sliding window, a restart or a discount."""
 
 from math import ceil, lgamma, log, sqrt
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.parts.thinning import HOT_MASS
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting
+from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior
 
@@ -87,14 +89,14 @@ class DiscountedAgent(Agent):
         self.discount = checks.number("discount", discount, 0, 1, ends="(]")
         self.counts = np.zeros(self.n_arms)  # type: ignore[assignment]
 
-    def discounted(self, weight: float) -> float:
-        weight *= self.discount
-        return weight if abs(weight) > MIN_WEIGHT else 0.0
+    def apply_discount(self, counts: NDArray[Any], sums: Floats) -> None:
+        for arm in range(self.n_arms):
+            count, total = counts[arm] * self.discount, sums[arm] * self.discount
+            counts[arm] = count if abs(count) > MIN_WEIGHT else 0.0
+            sums[arm] = total if abs(total) > MIN_WEIGHT else 0.0
 
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
-        for other in range(self.n_arms):
-            self.counts[other] = self.discounted(self.counts[other])
-            self.sums[other] = self.discounted(self.sums[other])
+        self.apply_discount(self.counts, self.sums)
         super()._count_pulls(arm, pulls, total)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.maths import posteriors
-from gym_bandits.maths.exponential_families import family_named
+from gym_bandits.maths.exponential_families import FAMILIES, family_named
 from gym_bandits.maths.selection import Opening
 from gym_bandits.maths.special import normal_quantile
 
@@ -14,7 +14,7 @@ from gym_bandits.maths.special import normal_quantile
 class QuantileAgent(IndexAgent, search="costly"):
     """Keeps a conjugate `posterior`. The index must be its quantile at `tail(log_t)`."""
 
-    families = posteriors.FAMILIES
+    families = FAMILIES
     _has_opening = False
 
     def __init__(

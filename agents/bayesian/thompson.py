@@ -6,6 +6,7 @@ from gym_bandits.agents.base.sampling import SamplingAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths import posteriors
+from gym_bandits.maths.exponential_families import FAMILIES
 
 
 @compiled
@@ -40,7 +41,7 @@ class ThompsonSampling(SamplingAgent):
     (1.5, 0.5)
     """
 
-    families = posteriors.FAMILIES
+    families = FAMILIES
     leaps = True
 
     def __init__(

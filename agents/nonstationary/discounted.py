@@ -106,10 +106,5 @@ class DiscountedThompson(DiscountedAgent):
         return self.posterior.best(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
-        weights, totals = self.posterior.weights, self.posterior.totals
-        for other in range(self.n_arms):
-            weights[other], totals[other] = (
-                self.discounted(weights[other]),
-                self.discounted(totals[other]),
-            )
+        self.apply_discount(self.posterior.weights, self.posterior.totals)
         self.posterior.update(arm, reward, self.rng)

@@ -45,7 +45,7 @@ class GLRKLUCB(KLUCB, ForgettingIndexAgent):
     (1, [7, 0])
     """
 
-    families = ("bernoulli",)  # type: ignore[assignment]
+    families = ("bernoulli",)
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")  # between restarts, among arms with the `same_clock`
 

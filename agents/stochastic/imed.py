@@ -4,6 +4,7 @@ from math import log
 
 from gym_bandits.agents.base.best_mean import SmallestIndexAgent
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.exponential_families import FAMILIES
 
 
 @compiled
@@ -26,7 +27,7 @@ class IMED(SmallestIndexAgent):
     ([2.303, 2.079], 1)
     """
 
-    families = ("bernoulli", "gaussian", "poisson", "exponential")
+    families = FAMILIES
     leaps = True
 
     def index(self, arm: int, best_mean: float) -> float:

@@ -7,7 +7,7 @@ from gym_bandits.agents.base.index import Arm, IndexAgent
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.exponential_families import family_named
+from gym_bandits.maths.exponential_families import FAMILIES, family_named
 
 
 @compiled
@@ -30,7 +30,7 @@ class KLUCB(IndexAgent, search="costly"):
     0.75
     """
 
-    families = ("bernoulli", "gaussian", "poisson", "exponential")
+    families = FAMILIES
     grows_with = ("t", "mean", "1/count")
     leaps = True
     _adjustable = ("c",)

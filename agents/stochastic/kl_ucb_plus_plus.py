@@ -6,7 +6,7 @@ from typing import Unpack
 from gym_bandits.agents.base.index import Arm, IndexAgent
 from gym_bandits.core.agent import Setting
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.exponential_families import family_named
+from gym_bandits.maths.exponential_families import FAMILIES, family_named
 
 
 @compiled
@@ -31,7 +31,7 @@ class KLUCBPlusPlus(IndexAgent, search="costly"):
     ([0.662, 0.5], 0)
     """
 
-    families = ("bernoulli", "gaussian", "poisson", "exponential")
+    families = FAMILIES
     needs_horizon = True
     grows_with = ("t", "mean", "1/count")
     leaps = True

@@ -6,6 +6,8 @@ from gym_bandits.core import checks
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.divergences import bernoulli_kl, exponential_kl, gaussian_kl, poisson_kl
 
+FAMILIES: tuple[str, ...] = ("bernoulli", "gaussian", "poisson", "exponential")
+
 
 class ExponentialFamily:
     """A family whose means lie between `lowest` and `highest`."""

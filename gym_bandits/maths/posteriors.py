@@ -14,7 +14,6 @@ from gym_bandits.maths.binomial import log_peak_mass, stirling_remainder
 from gym_bandits.maths.divergences import poisson_kl
 from gym_bandits.maths.exponential_families import Bernoulli, ExponentialFamily, Gaussian, Poisson
 
-FAMILIES = ("bernoulli", "gaussian", "poisson", "exponential")
 LEAST_TIME = 1e-100  # stands for a sum of exponential rewards that is 0
 
 
