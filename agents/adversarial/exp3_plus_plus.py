@@ -5,10 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.randomised import DistributionAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import DistributionAgent, Setting, checks, compiled
 
 
 @compiled

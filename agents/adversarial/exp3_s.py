@@ -3,11 +3,14 @@
 from math import e, log, sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base.forgetting import expected_changes
-from gym_bandits.agents.base.randomised import SharedWeights
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent, Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import (
+    Agent,
+    Setting,
+    SharedWeights,
+    checks,
+    compiled,
+    expected_changes,
+)
 
 
 @compiled

@@ -1,1 +1,33 @@
-"""The base classes that families of algorithms extend."""
+"""What an algorithm's file imports: the classes that it extends, and the objects that it holds."""
+
+from gym_bandits.agents.base.best_mean import ExponentAgent as ExponentAgent
+from gym_bandits.agents.base.best_mean import SmallestIndexAgent as SmallestIndexAgent
+from gym_bandits.agents.base.beta_prior import BetaIndexAgent as BetaIndexAgent
+from gym_bandits.agents.base.beta_prior import BetaPriorAgent as BetaPriorAgent
+from gym_bandits.agents.base.elimination import EliminatingAgent as EliminatingAgent
+from gym_bandits.agents.base.forgetting import DiscountedAgent as DiscountedAgent
+from gym_bandits.agents.base.forgetting import ForgettingIndexAgent as ForgettingIndexAgent
+from gym_bandits.agents.base.forgetting import ShortMemoryBeta as ShortMemoryBeta
+from gym_bandits.agents.base.forgetting import Window as Window
+from gym_bandits.agents.base.forgetting import expected_changes as expected_changes
+from gym_bandits.agents.base.greedy import GreedyAgent as GreedyAgent
+from gym_bandits.agents.base.history import DirichletAverages as DirichletAverages
+from gym_bandits.agents.base.history import HistoryAgent as HistoryAgent
+from gym_bandits.agents.base.history import RunningTotals as RunningTotals
+from gym_bandits.agents.base.index import Arm as Arm
+from gym_bandits.agents.base.index import IndexAgent as IndexAgent
+from gym_bandits.agents.base.limits import within_limit as within_limit
+from gym_bandits.agents.base.quantile import QuantileAgent as QuantileAgent
+from gym_bandits.agents.base.randomised import DistributionAgent as DistributionAgent
+from gym_bandits.agents.base.randomised import ExponentialWeights as ExponentialWeights
+from gym_bandits.agents.base.randomised import SharedWeights as SharedWeights
+from gym_bandits.agents.base.sampling import PerturbedAgent as PerturbedAgent
+from gym_bandits.agents.base.sampling import SamplingAgent as SamplingAgent
+from gym_bandits.agents.base.sampling import top_two_posterior as top_two_posterior
+from gym_bandits.agents.base.stopping import Confidence as Confidence
+from gym_bandits.agents.base.stopping import StoppingAgent as StoppingAgent
+from gym_bandits.agents.base.truncation import TruncatingAgent as TruncatingAgent
+from gym_bandits.core import checks as checks
+from gym_bandits.core.agent import Agent as Agent
+from gym_bandits.core.agent import Setting as Setting
+from gym_bandits.jit.compiling import compiled as compiled

@@ -2,10 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.greedy import GreedyAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import GreedyAgent, Setting, checks, compiled
 
 
 @compiled

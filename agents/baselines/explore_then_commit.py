@@ -3,9 +3,7 @@
 from math import ceil, log
 from typing import Unpack
 
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent, Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Agent, Setting, checks, compiled
 from gym_bandits.maths.selection import Opening, argmax
 
 

@@ -2,10 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.randomised import ExponentialWeights
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent, Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Agent, ExponentialWeights, Setting, checks, compiled
 from gym_bandits.maths.selection import Opening
 
 

@@ -1,7 +1,6 @@
 """Uniform play."""
 
-from gym_bandits.core.agent import Agent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Agent, compiled
 
 
 @compiled

@@ -2,10 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.beta_prior import BetaPriorAgent
-from gym_bandits.agents.base.limits import within_limit
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import BetaPriorAgent, Setting, compiled, within_limit
 from gym_bandits.maths.planning import cell, optimal_policy
 
 MAX_HORIZON = 400  # the programme visits T⁴/24 states, and needs 200 MB at this size

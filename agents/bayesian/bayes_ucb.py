@@ -3,11 +3,7 @@
 from math import exp, log
 from typing import Unpack
 
-from gym_bandits.agents.base.index import Arm
-from gym_bandits.agents.base.quantile import QuantileAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Arm, QuantileAgent, Setting, checks, compiled
 
 
 @compiled

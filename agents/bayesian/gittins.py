@@ -2,10 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.beta_prior import BetaIndexAgent
-from gym_bandits.agents.base.limits import within_limit
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import BetaIndexAgent, Setting, compiled, within_limit
 from gym_bandits.maths.planning import cell, gittins_table
 
 MAX_HORIZON = 300  # building the table takes time in proportion to its fifth power

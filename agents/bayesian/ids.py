@@ -3,13 +3,9 @@
 from math import inf
 from typing import Unpack
 
-from gym_bandits.agents.base.beta_prior import BetaPriorAgent
-from gym_bandits.agents.base.limits import within_limit
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
+from gym_bandits.agents.base import BetaPriorAgent, Setting, checks, compiled, within_limit
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
-from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.information import Information
 
 # A round costs K² √T.

@@ -2,9 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.history import DirichletAverages, HistoryAgent
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import DirichletAverages, HistoryAgent, Setting, compiled
 
 
 @compiled

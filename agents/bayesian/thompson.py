@@ -2,9 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.sampling import SamplingAgent
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import SamplingAgent, Setting, compiled
 from gym_bandits.maths import posteriors
 from gym_bandits.maths.exponential_families import FAMILIES
 

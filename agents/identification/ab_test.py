@@ -4,8 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Confidence, StoppingAgent, compiled
 from gym_bandits.maths.selection import draw_next
 
 

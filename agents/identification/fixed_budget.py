@@ -2,8 +2,7 @@
 
 from math import ceil
 
-from gym_bandits.agents.base.elimination import EliminatingAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import EliminatingAgent, compiled
 
 
 @compiled

@@ -3,8 +3,7 @@
 from math import inf
 from typing import Unpack
 
-from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Confidence, StoppingAgent, compiled
 from gym_bandits.maths.selection import argmax
 
 

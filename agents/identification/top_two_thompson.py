@@ -2,10 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base.sampling import top_two_posterior
-from gym_bandits.agents.base.stopping import Confidence, StoppingAgent
-from gym_bandits.core import checks
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Confidence, StoppingAgent, checks, compiled, top_two_posterior
 
 
 @compiled

@@ -5,11 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import DiscountedAgent, ShortMemoryBeta
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
+from gym_bandits.agents.base import DiscountedAgent, Setting, ShortMemoryBeta, checks, compiled
 from gym_bandits.core.checks import Floats
-from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.selection import argmax
 
 

@@ -5,13 +5,16 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import ForgettingIndexAgent, expected_changes
-from gym_bandits.agents.base.index import Arm
+from gym_bandits.agents.base import (
+    Arm,
+    ForgettingIndexAgent,
+    Setting,
+    checks,
+    compiled,
+    expected_changes,
+)
 from gym_bandits.agents.stochastic.kl_ucb import KLUCB
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
 from gym_bandits.core.seeding import randint
-from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.change_points import ChangeDetector
 from gym_bandits.maths.selection import swap
 

@@ -5,12 +5,16 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.forgetting import ForgettingIndexAgent, Window, expected_changes
-from gym_bandits.agents.base.index import Arm
-from gym_bandits.agents.base.sampling import SamplingAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import (
+    Arm,
+    ForgettingIndexAgent,
+    SamplingAgent,
+    Setting,
+    Window,
+    checks,
+    compiled,
+    expected_changes,
+)
 from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.posteriors import BetaPosterior
 

@@ -2,8 +2,7 @@
 
 from math import log
 
-from gym_bandits.agents.base.best_mean import SmallestIndexAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import SmallestIndexAgent, compiled
 from gym_bandits.maths.exponential_families import FAMILIES
 
 

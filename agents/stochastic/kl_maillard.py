@@ -1,7 +1,6 @@
 """KL Maillard sampling."""
 
-from gym_bandits.agents.base.best_mean import ExponentAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import ExponentAgent, compiled
 from gym_bandits.maths.divergences import bernoulli_kl
 
 

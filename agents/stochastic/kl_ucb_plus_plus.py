@@ -3,9 +3,7 @@
 from math import log
 from typing import Unpack
 
-from gym_bandits.agents.base.index import Arm, IndexAgent
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Arm, IndexAgent, Setting, compiled
 from gym_bandits.maths.exponential_families import FAMILIES, family_named
 
 

@@ -2,8 +2,7 @@
 
 from math import log, sqrt
 
-from gym_bandits.agents.base.index import Arm, IndexAgent
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import Arm, IndexAgent, compiled
 
 
 @compiled

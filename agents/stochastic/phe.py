@@ -3,10 +3,7 @@
 from math import ceil
 from typing import Unpack
 
-from gym_bandits.agents.base.sampling import PerturbedAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
-from gym_bandits.jit.compiling import compiled
+from gym_bandits.agents.base import PerturbedAgent, Setting, checks, compiled
 
 
 @compiled

@@ -5,11 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base.history import HistoryAgent, RunningTotals
-from gym_bandits.core import checks
-from gym_bandits.core.agent import Setting
+from gym_bandits.agents.base import HistoryAgent, RunningTotals, Setting, checks, compiled
 from gym_bandits.core.seeding import randint
-from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.selection import Opening, argmax, draw_next
 
 ROUNDING = 2.0**-52

@@ -3,12 +3,8 @@
 from math import sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base.index import Arm
-from gym_bandits.agents.base.truncation import TruncatingAgent
-from gym_bandits.core import checks
-from gym_bandits.core.agent import RANGES, Setting
+from gym_bandits.agents.base import Agent, Arm, Setting, TruncatingAgent, checks, compiled
 from gym_bandits.errors import UnsuitableError
-from gym_bandits.jit.compiling import compiled
 
 
 @compiled
@@ -33,7 +29,7 @@ class RobustUCB(TruncatingAgent):
     ([1.0, 0.5], 0)
     """
 
-    families = tuple(RANGES)
+    families = Agent.families
     grows_with = ("t",)
 
     def __init__(
