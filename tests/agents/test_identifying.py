@@ -231,11 +231,11 @@ def test_only_sequential_halving_forgets_earlier_rounds(cls, winner):
 @given(
     order=st.integers(2, 40).flatmap(lambda k: st.permutations(range(k))), more=st.integers(0, 99)
 )
-def test_the_race_ends_within_the_budget_on_the_best_arm(cls, order, more):
+def test_elimination_ends_within_the_budget_on_the_best_arm(cls, order, more):
     budget = len(order) * len(order).bit_length() + more
     agent = cls(len(order), horizon=budget, seed=0)
     play(agent, lambda arm: order[arm] / 40, budget)
-    assert (agent.n_racing, agent.recommend()) == (1, np.argmax(order))
+    assert (agent.n_active, agent.recommend()) == (1, np.argmax(order))
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,23 @@ def test_a_subclass_does_not_inherit_the_promise():
         type("Typo", (IndexAgent,), {"grows_with": ("t", "means")})
 
 
+@pytest.mark.parametrize(("search", "scans"), [("scan", True), ("lazy", False), ("costly", False)])
+def test_every_search_pulls_the_largest_index(follows_index, search, scans):
+    class Mine(UCB1, search=search):
+        grows_with = ("t", "mean", "1/count")
+
+    def index(rewards, t):
+        return naive_ucb1(rewards.mean(), len(rewards), t)
+
+    assert Mine(3)._is_scanning() == scans
+    follows_index(Mine(3, seed=0), index, [0.2, 0.5, 0.8])
+
+
+def test_an_unknown_search_is_refused():
+    with pytest.raises(InputError, match="search"):
+        type("Typo", (IndexAgent,), {}, search="lasy")
+
+
 def test_variance_survives_a_large_offset():
     class Spread(IndexAgent):
         def index(self, arm, log_t):
