@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 
 import gym_bandits
-from gym_bandits.jit.compiling import interpreted
+from gym_bandits.jit.compiling import interpreted, is_compiled
+
+DRAWS = 400_000
 
 
 @pytest.fixture
-def fed():
-    """An uncompiled copy of an agent that has observed these (arm, reward) pairs."""
+def observed():
+    """The agent itself, once it has observed these (arm, reward) pairs."""
 
-    def feed(agent, history=()):
-        agent = interpreted(agent)
+    def feed(agent, history):
         for arm, reward in history:
             agent.observe(arm, reward)
         return agent
@@ -19,15 +20,25 @@ def fed():
 
 
 @pytest.fixture
-def pulls_match():
-    """Assert that repeated `act` calls have these probabilities, within 4.5 standard errors."""
+def fed(observed):
+    """An uncompiled copy of an agent that has observed these (arm, reward) pairs."""
+    return lambda agent, history=(): observed(interpreted(agent), history)
 
-    def check(agent, expected, draws=4000):
+
+@pytest.fixture
+def pulls_match():
+    """Assert that a compiled agent's pulls have these probabilities, within 4.5 standard errors.
+
+    That is at most 0.36 points. `samples` is the size of the simulation behind `expected`, if any.
+    """
+
+    def check(agent, expected, samples=np.inf):
+        assert is_compiled(agent)
         expected = np.asarray(expected)
-        seen = np.bincount([agent.act() for _ in range(draws)], minlength=len(expected))
-        spread = np.sqrt(draws * expected * np.abs(1 - expected))
-        # The 1 allows for an arm so rare that the normal approximation fails.
-        assert (np.abs(seen - draws * expected) <= 4.5 * spread + 1).all(), (seen / draws, expected)
+        seen = np.bincount([agent.act() for _ in range(DRAWS)], minlength=len(expected)) / DRAWS
+        stderr = np.sqrt(expected * np.abs(1 - expected) * (1 / DRAWS + 1 / samples))
+        # One more pull allows for an arm so rare that the normal approximation fails.
+        assert (np.abs(seen - expected) <= 4.5 * stderr + 1 / DRAWS).all(), (seen, expected)
 
     return check
 
@@ -47,20 +58,22 @@ def win_chances():
 
 
 @pytest.fixture
-def follows(fed, pulls_match):
+def follows(fed, observed, pulls_match):
     """Assert that an agent plays by a naive rule: a generator that yields each round's
     probabilities, and is sent the arm, the reward and the probability that the arm had."""
 
     def check(agent, rule, rounds=300, means=(0.9, 0.5, 0.1)):
+        original, history = agent, []
         agent, rng, expected = fed(agent), np.random.default_rng(0), next(rule)
         for t in range(rounds):
             assert agent.probabilities == pytest.approx(expected, rel=1e-6, abs=1e-12)
             if t == 20:
-                pulls_match(agent, expected)
+                pulls_match(observed(original, history), expected)
             arm = agent.act()
             reward = float(rng.binomial(4, means[arm]) / 4)
             late = 0.4 if t % 50 == 49 else None
             agent.observe(arm, reward, late)
+            history.append((arm, reward))
             expected = rule.send((arm, reward, late or expected[arm]))
         return agent
 

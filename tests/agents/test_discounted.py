@@ -39,9 +39,9 @@ def test_a_wholly_forgotten_arm_is_pulled_again(fed):
     assert (agent.counts[0], agent.act()) == (0, 0)
 
 
-def test_thompson_draws_from_the_discounted_posteriors(fed, pulls_match, win_chances):
+def test_thompson_draws_from_the_discounted_posteriors(observed, pulls_match, win_chances):
     history = [(1, 1.0), (2, 0.0), (3, 1.0), (3, 1.0), (4, 1.0), (4, 0.0)]
     history += [(0, float(i % 20 > 0)) for i in range(40)]
     counts, wins = discounted(history, 6, 0.99)
-    agent = fed(DiscountedThompson(6, discount=0.99, seed=0), history)
-    pulls_match(agent, win_chances(wins + 1, counts - wins + 1), 20_000)
+    agent = observed(DiscountedThompson(6, discount=0.99, seed=0), history)
+    pulls_match(agent, win_chances(wins + 1, counts - wins + 1))

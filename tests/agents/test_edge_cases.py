@@ -26,6 +26,26 @@ BAD = {
     "d-thompson": {"discount": 1.1},
     "glr-kl-ucb": {"alpha": 2, "delta": 0, "changes": 0, "local": 0},
 }
+# In T = 10⁶ pulls of three arms, of which one always pays and two never do.
+LOG_T, MINIMAX = np.log(1e6), np.sqrt(3e6 * np.log(3))
+MOST_REGRET = {
+    "phe": LOG_T,
+    "rb-sda": 2,  # one failure rules an arm out
+    "npts": 2,
+    "kl-maillard": 2,
+    "exp3-s": 4 * MINIMAX,  # its uniform pulls alone cost 2.8 of these
+    "exp3-p": 3 * MINIMAX,
+    "exp3-ix": MINIMAX,
+    "exp3-plus-plus": MINIMAX,
+    "tsallis-inf": 4 * LOG_T,
+    "softmax": 2 + 91 + 4.5 * np.sqrt(91),  # a Poisson count with mean 2 T exp(−10)
+    "gradient": LOG_T / 0.1,
+    "sw-ucb": 2 * 6 * 135,  # ⌈ξ ln τ⌉ pulls of each arm, in each of T / τ windows
+    "sw-thompson": 2 * 135,
+    "d-ucb": 2 * 20 * 250,  # 4 ξ ln Σn pulls of each arm, in each of T (1 − γ) memory spans
+    "d-thompson": 250,
+    "glr-kl-ucb": 2 * 108,  # ⌈α T / K⌉ sweeps
+}
 KEEP_HISTORY = ["rb-sda", "npts"]
 each_agent = pytest.mark.parametrize("name", BAD)
 
@@ -112,5 +132,5 @@ def test_survives_a_million_pulls_of_sure_arms(name):
     envs = [f"Bandit-Bernoulli-v0(means={means})" for means in ([0, 1, 0], [0, 0], [1, 1])]
     results = gym_bandits.benchmark(envs, [name], horizon=10**6, runs=2, workers=1, progress=False)
     regret = results.summary()["regret"].to_list()
-    assert regret[0] < 50_000
+    assert 2 <= regret[0] <= MOST_REGRET[name]
     assert regret[1:] == [0, 0]

@@ -20,7 +20,7 @@ def test_follows_the_books_rule(follows, baseline):
     follows(GradientBandit(3, 0.4, baseline, seed=0), naive(0.4, baseline))
 
 
-def test_draws_from_many_arms(fed, pulls_match):
+def test_draws_from_many_arms(observed, pulls_match):
     history = [(arm, 1.0) for arm in (0, 15, 16, 31, 32, 39)]
-    agent = fed(GradientBandit(40, alpha=2, baseline=False, seed=0), history)
+    agent = observed(GradientBandit(40, alpha=2, baseline=False, seed=0), history)
     pulls_match(agent, softmax(agent.preferences))

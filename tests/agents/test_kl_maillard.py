@@ -23,11 +23,11 @@ def test_follows_the_papers_rule(follows):
     follows(KLMaillard(3, seed=0), naive(), means=(0.6, 0.55, 0.5))
 
 
-def test_draws_stay_exact_as_the_best_mean_rises_and_falls(fed, pulls_match):
-    agent, rng = fed(KLMaillard(20, seed=0)), np.random.default_rng(0)
+def test_draws_stay_exact_as_the_best_mean_rises_and_falls(pulls_match):
+    agent, rng = KLMaillard(20, seed=0), np.random.default_rng(0)
     for level in [0.5, 0.9, 0.1, 0.1, 0.6]:
         for arm in rng.integers(20, size=150):
             agent.observe(arm, float(rng.random() < level))
             agent.act()
             assert agent.means[agent.best] == agent.means.max()
-        pulls_match(agent, chances(agent.counts, agent.sums), 2000)
+        pulls_match(agent, chances(agent.counts, agent.sums))

@@ -39,12 +39,12 @@ def history(records):
         [(1, 2)] * 6 + [(2, 5)] * 6,
     ],
 )
-def test_draws_have_the_exact_law(fed, pulls_match, records):
-    pulls_match(fed(PHE(len(records), seed=0), history(records)), chances(records), 10_000)
+def test_draws_have_the_exact_law(observed, pulls_match, records):
+    pulls_match(observed(PHE(len(records), seed=0), history(records)), chances(records))
 
 
-def test_draws_stay_exact_after_the_leader_falls(fed, pulls_match):
-    agent = fed(PHE(3, seed=0), history([(90, 100), (3, 10), (2, 10)]))
+def test_draws_stay_exact_after_the_leader_falls(observed, pulls_match):
+    agent = observed(PHE(3, seed=0), history([(90, 100), (3, 10), (2, 10)]))
     for _ in range(1000):
         agent.act()
     assert agent.perturbed.n_hot == 1

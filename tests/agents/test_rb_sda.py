@@ -8,10 +8,10 @@ from gym_bandits.agents import RBSDA
 from gym_bandits.agents.base.history import RunningTotals
 
 
-def test_duels_random_blocks_and_pulls_every_winner(fed, pulls_match):
+def test_duels_random_blocks_and_pulls_every_winner(observed, pulls_match):
     # Arm 1 ties or beats 2 of the leader's 4 blocks of two, and arm 2 only 1 of its 5 rewards.
     leader = [(0, reward) for reward in [1.0, 1.0, 1.0, 0.0, 1.0]]
-    agent = fed(RBSDA(3, horizon=10, seed=0), [*leader, (1, 1.0), (1, 0.0), (2, 0.0)])
+    agent = observed(RBSDA(3, horizon=10, seed=0), [*leader, (1, 1.0), (1, 0.0), (2, 0.0)])
     per_round = np.array([0.5 * 0.8, 0.5, 0.2])
     pulls_match(agent, per_round / per_round.sum())
 

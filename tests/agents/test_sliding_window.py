@@ -43,9 +43,11 @@ def test_default_window():
     assert SlidingWindowUCB(3, horizon=5000, changes=4).window == 207
 
 
-def test_thompson_stays_exact_while_its_leader_leaves_the_window(fed, pulls_match, win_chances):
+def test_thompson_stays_exact_while_its_leader_leaves_the_window(
+    observed, pulls_match, win_chances
+):
     start = [(0, float(i % 10 > 0)) for i in range(280)] + [(1, 0.0), (2, 0.0)] * 10
-    agent = fed(SlidingWindowThompson(3, window=300, seed=0), start)
+    agent = observed(SlidingWindowThompson(3, window=300, seed=0), start)
     pulls_match(agent, win_chances([253, 1, 1], [29, 11, 11]))
     assert agent.sampler.leader == 0
     for i in range(278):

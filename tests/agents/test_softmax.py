@@ -23,8 +23,8 @@ def test_follows_the_books_rule(follows, temperature, initial):
     follows(Softmax(3, temperature, initial, seed=0), naive(temperature, initial))
 
 
-def test_the_opening_is_uniform_over_the_arms_with_no_reward_yet(fed, pulls_match):
-    agent = fed(Softmax(4, seed=0), [(2, 1.0), (2, 1.0)])
+def test_the_opening_is_uniform_over_the_arms_with_no_reward_yet(observed, pulls_match):
+    agent = observed(Softmax(4, seed=0), [(2, 1.0), (2, 1.0)])
     assert agent.probabilities == pytest.approx([1 / 3, 1 / 3, 0, 1 / 3])
     pulls_match(agent, agent.probabilities)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -42,14 +42,8 @@ def chances_of_being_best(laws):
     )
 
 
-def assert_picks_match(agent, chances, draws=400_000):
-    seen = np.bincount([agent.act() for _ in range(draws)], minlength=len(chances))
-    errors = np.sqrt(chances * (1 - chances) / draws) + 1 / draws
-    assert np.all(np.abs(seen / draws - chances) < 4.5 * errors)
-
-
 @pytest.mark.parametrize("state", STATES)
-def test_beta_picks_have_the_chances_of_being_best(state):
+def test_beta_picks_have_the_chances_of_being_best(pulls_match, state):
     agent = ThompsonSampling(len(STATES[state]), seed=0)
     history = [
         (arm, reward)
@@ -60,25 +54,25 @@ def test_beta_picks_have_the_chances_of_being_best(state):
         agent.act()
         agent.observe(*history[place])
     laws = [stats.beta(wins + 1, losses + 1) for wins, losses in STATES[state]]
-    assert_picks_match(agent, chances_of_being_best(laws))
+    pulls_match(agent, chances_of_being_best(laws))
 
 
 @pytest.mark.parametrize("counts", [(400, 30, 9, 2), (50, 50, 40, 1)])
-def test_gaussian_picks_have_the_chances_of_being_best(counts):
+def test_gaussian_picks_have_the_chances_of_being_best(pulls_match, counts):
     agent, means = ThompsonSampling(4, noise_scale=2, seed=0), [-5.0, -5.8, -6.5, -8.0]
     for arm, count in enumerate(counts):
         for _ in range(count):
             agent.observe(arm, means[arm])
     laws = [stats.norm(mean, 2 / np.sqrt(n)) for mean, n in zip(means, counts, strict=True)]
-    assert_picks_match(agent, chances_of_being_best(laws))
+    pulls_match(agent, chances_of_being_best(laws))
 
 
-def test_a_prior_that_is_not_log_concave_is_still_exact():
+def test_a_prior_that_is_not_log_concave_is_still_exact(pulls_match):
     agent = ThompsonSampling(3, prior=(0.5, 0.5), seed=0)
     for arm, reward in [(0, 1)] * 30 + [(0, 0)] * 10 + [(1, 0)] * 2 + [(2, 1), (2, 0), (2, 0)]:
         agent.observe(arm, reward)
     laws = [stats.beta(30.5, 10.5), stats.beta(0.5, 2.5), stats.beta(1.5, 2.5)]
-    assert_picks_match(agent, chances_of_being_best(laws))
+    pulls_match(agent, chances_of_being_best(laws))
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -90,8 +84,7 @@ def test_the_leaders_envelope_stays_within_its_bound(pulls, mean, sds, rise, gro
     posterior.add(0, pulls, pulls * mean)
     sampler.threshold = mean - sds * np.sqrt(posterior.variance(0))
     sampler.find_leader(posterior)
-    if sampler.leader < 0:
-        return
+    assume(sampler.leader == 0)  # Hypothesis fails the test if this is seldom so
     weight, mode = pulls * growth, sampler.floor + rise**4 * (1 - sampler.floor)
     law = stats.beta(weight * mode + 1, weight * (1 - mode) + 1)
     mass = law.pdf(sampler.threshold) / sampler.slope(posterior, weight, mode)
