@@ -475,6 +475,22 @@ def test_a_study_stored_in_format_1_still_loads():
     assert results.study["seed"] == 0
 
 
+@pytest.mark.parametrize("goal", ["confidence", "budget"])
+def test_an_identification_study_stored_in_format_1_still_loads(goal, tmp_path):
+    """Release 0.1.0 wrote the folder, and the tables in the JSON file beside it."""
+    folder = FIXTURE.with_name("stored_identification") / goal
+    results, tables = load(folder), json.loads(folder.with_suffix(".json").read_text())
+    for method, expected in tables.items():
+        frame = results.compare("pulls") if method == "compare" else getattr(results, method)()
+        assert frame.columns in (list(expected), [*expected, "pretrained"])
+        for name, values in expected.items():
+            rounded = frame[name].dtype == pl.Float64 and None not in values
+            assert frame[name].to_list() == (pytest.approx(values, 1e-12) if rounded else values)
+    settings = {"budget": 12} if goal == "budget" else {"delta": 0.1}
+    identify(ENV, "ab-test", runs=1, workers=1, out=tmp_path, **settings)
+    assert pl.read_parquet(tmp_path / "runs").schema == pl.read_parquet(folder / "runs").schema
+
+
 def test_the_files_make_sense_without_us(run, tmp_path):
     results = run(["ucb1", Fixed], envs=[ENV, "Bandit-Bernoulli-v0"])
     frame = pl.read_parquet(tmp_path / "out" / "runs")
