@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 import gym_bandits
-from gym_bandits.report.digest import with_rank_range
 from gym_bandits.report.formats import to_markdown
+from gym_bandits.report.overview import with_rank_range
 from gym_bandits.study.suites import LATEST, Suite, suite_named
 
 INTRODUCTION = """\

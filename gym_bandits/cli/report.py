@@ -4,7 +4,6 @@ from pathlib import Path
 
 from gym_bandits.cli.options import note
 from gym_bandits.errors import InputError
-from gym_bandits.report.digest import gaps
 from gym_bandits.study.benchmark import load
 
 
@@ -16,7 +15,7 @@ def report(folder: Path, /, *, out: Path | None = None) -> None:
         out: Where to write them. By default, in that folder.
     """
     results = load(folder)
-    for line in gaps(results):
+    for line in results.caveats():
         note(line)
     if not results.records:
         raise InputError(f"{str(folder)!r} has no finished runs to report. Run its study again.")

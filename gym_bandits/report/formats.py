@@ -22,6 +22,10 @@ def plain(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
+def words(metric: str) -> str:
+    return metric.replace("_", " ")
+
+
 def fold(text: str, width: int) -> list[str]:
     """Lines that end at a space or an opening bracket where they can, so numbers stay whole."""
     lines = [""]

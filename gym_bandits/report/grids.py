@@ -30,8 +30,8 @@ def comparison_grid(agents: list[str], pairs: pl.DataFrame) -> Grid:
         for row, column, sign in (("agent", "other", 1), ("other", "agent", -1)):
             ends = sorted(sign * pair[end] for end in ("low", "high") if pair[end] is not None)
             span = " to ".join(map(show, ends)) or "no interval from one run"
-            won = pair["better"] == pair[row]
-            mark, shade = ("▼", 0.5) if won else ("▲", -0.5) if pair["resolved"] else ("≈", 0)
+            mark = "≈" if not pair["resolved"] else "▼" if sign * pair["difference"] < 0 else "▲"
+            shade = 0.5 if pair["better"] == pair[row] else -0.5 * pair["resolved"]
             gap = show(sign * pair["difference"])
             detail = f"{pair[row]} minus {pair[column]}: {gap} ({span})"
             cells[pair[row], pair[column]] = Cell(f"{mark} {gap}", detail, shade)

@@ -2,19 +2,20 @@
 
 import math
 
-from gym_bandits.report.formats import ABSENT, latex_text, show, tabular
+from gym_bandits.report.formats import ABSENT, latex_text, show, tabular, words
 from gym_bandits.results.tables import Tables
 
 
-def paper_table(results: Tables, metric: str, confidence: float) -> str:
-    """Mean ± standard error: the lowest in bold, and underlined those not resolved from it.
+def paper_table(results: Tables, metric: str | None, confidence: float) -> str:
+    """Mean ± standard error: the best in bold, and underlined those not resolved from it.
 
-    A pretrained model's cells are in brackets, and its row comes last.
+    A pretrained model's cells are in brackets, and its row comes last. A heading names its
+    environment's default metric, unless that is regret.
     """
-    cells = {}
+    cells, metrics = {}, {env: metric or results.rank_by(env) for env in results.envs}
     leaders: dict[str, str] = {}
     for row in results.ranking(metric, confidence).iter_rows(named=True):
-        cell = r" $\pm$ ".join(map(latex_text, rounded(row[metric], row["stderr"])))
+        cell = r" $\pm$ ".join(map(latex_text, rounded(row[metrics[row["env"]]], row["stderr"])))
         leader = leaders.setdefault(row["env"], row["agent"])
         if row["rank"] is None:
             cell = f"({cell})"
@@ -31,7 +32,10 @@ def paper_table(results: Tables, metric: str, confidence: float) -> str:
         ]
         for agent in sorted(results.agents, key=apart.__contains__)
     ]
-    header = ["agent", *(latex_text(show(env)) for env in results.envs)]
+    header = ["agent"]
+    for env, name in metrics.items():
+        note = "" if metric or name == "regret" else f" ({words(name)})"
+        header.append(latex_text(show(env) + note))
     return tabular("l" + "r" * len(results.envs), header, rows)
 
 

@@ -1,4 +1,4 @@
-"""Regret curves, final-regret distributions and parameter sensitivity."""
+"""Curves, final distributions, parameter sensitivity, stopping times and error rates."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from gym_bandits.report.formats import plain
+from gym_bandits.report.formats import plain, words
 from gym_bandits.report.style import (
     COLOURS,
     LITERAL,
@@ -23,14 +23,15 @@ from gym_bandits.report.style import (
     text_height,
     wrap,
 )
-from gym_bandits.results.estimate import Estimate
-from gym_bandits.results.record import Record
+from gym_bandits.results.estimate import Estimate, exact_interval
+from gym_bandits.results.record import HIGHER_IS_BETTER, REGRETS, Record
 from gym_bandits.results.scores import BASELINE
 from gym_bandits.results.sweeps import Sweep
 from gym_bandits.results.tables import Tables
 
 LAI_ROBBINS = "Lai-Robbins rate (asymptotic)"
 LEGEND_WIDTH = 140  # characters across a figure
+MOST_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def plot_curves(results: Tables, env: str, metric: str, columns: Sequence[CurveO
     return figure
 
 
-def plot_overview(results: Tables, metric: str, options: CurveOptions) -> Figure:
+def plot_all_curves(results: Tables, metric: str | None, options: CurveOptions) -> Figure:
     """A panel for each environment in a grid that fits a page, above one legend."""
     count = len(results.envs)
     across = 2 if count in (2, 4) else 3
@@ -63,9 +64,9 @@ def plot_overview(results: Tables, metric: str, options: CurveOptions) -> Figure
     figure = Chart(layout="constrained")
     lines: dict[str, Line2D] = {}
     for number, env in enumerate(results.envs, 1):
-        axes = figure.add_subplot(down, across, number)
-        lines |= {label: line for line, label in _draw_curves(axes, results, env, metric, options)}
-        _style_curves(axes, metric, env, title_width=100 // across)
+        axes, name = figure.add_subplot(down, across, number), metric or results.rank_by(env)
+        lines |= {label: line for line, label in _draw_curves(axes, results, env, name, options)}
+        _style_curves(axes, name, env, title_width=100 // across)
     labels = list(dict.fromkeys([*map(_label, results.records), *lines]))
     longest = max(len(line) for label in labels for line in wrap(label).splitlines())
     columns = min(len(labels), LEGEND_WIDTH // (longest + 12))
@@ -79,14 +80,14 @@ def _label(record: Record) -> str:
 
 
 def _style_curves(axes: Axes, metric: str, title: str, title_width: int = TITLE_WIDTH) -> None:
-    style_axes(axes, "pulls, t", metric.replace("_", " "), title, title_width)
+    style_axes(axes, "pulls, t", words(metric), title, title_width)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def _draw_curves(
     axes: Axes, results: Tables, env: str, metric: str, options: CurveOptions
 ) -> list[tuple[Line2D, str]]:
-    records = sorted(results.on(env).values(), key=lambda r: -r.curve(metric)[:, -1].mean())
+    records = sorted(results.on(env).values(), key=lambda r: -r.values(metric).mean())
     agents = results.agents
     entries, theory = [], []
     positive = False
@@ -118,7 +119,7 @@ def _draw_curves(
             (line,) = axes.plot(record.t, bound.values, **dotted)
             theory.append((line, f"bound for {record.agent}: {bound.name}"))
     rated = next((r for r in records if r.lai_robbins and np.isfinite(r.lai_robbins)), None)
-    if options.bounds and rated and rated.lai_robbins:
+    if options.bounds and rated and metric in REGRETS:
         t = rated.t[rated.t > 1]
         (line,) = axes.plot(t, rated.lai_robbins * np.log(t), ":", color="0.5", linewidth=2.5)
         theory.append((line, LAI_ROBBINS))
@@ -150,10 +151,10 @@ def _zoom(axes: Axes, records: Sequence[Record], metric: str) -> None:
 
 
 def plot_distributions(results: Tables, env: str, metric: str) -> Figure:
-    """Each agent's final regret: quartiles, the 1% to 99% range, the mean and the worst run."""
-    finals = {_label(record): record.curve(metric)[:, -1] for record in results.on(env).values()}
+    """Each agent's final values: quartiles, the 1% to 99% range, the mean and the worst run."""
+    finals = {_label(record): record.values(metric) for record in results.on(env).values()}
     agents = sorted(finals, key=lambda agent: -finals[agent].mean())
-    levels = [0.01, 0.25, 0.5, 0.75, 0.99, 1]
+    levels = [0.01, 0.25, 0.5, 0.75, 0.99, 0 if metric in HIGHER_IS_BETTER else 1]
     q1, q25, median, q75, q99, worst = np.array([np.quantile(finals[a], levels) for a in agents]).T
     height = 1.4 + 1.1 * len(agents) * max(text_height([agent]) for agent in agents)
     figure = Chart(figsize=(10, max(height, 2.2)), layout="constrained")
@@ -168,13 +169,13 @@ def plot_distributions(results: Tables, env: str, metric: str) -> Figure:
         axes.set_xscale("log")
     axes.set_yticks(y, [wrap(agent) for agent in agents], fontsize=8.5, **LITERAL)
     axes.set_ylim(-0.7, len(agents) - 0.3)
-    style_axes(axes, f"{metric.replace('_', ' ')} at the horizon", "", env)
+    style_axes(axes, f"{words(metric)} at the end of a run", "", env)
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8.5)
     return figure
 
 
 def plot_sensitivity(env: str, metric: str, sweeps: Sequence[Sweep]) -> Figure:
-    """Final regret against each argument that varies, with 95% intervals."""
+    """The final mean against each argument that varies, with 95% intervals."""
     panels: dict[str, list[Sweep]] = {}
     for sweep in sweeps:
         panels.setdefault(sweep.parameter, []).append(sweep)
@@ -188,7 +189,7 @@ def plot_sensitivity(env: str, metric: str, sweeps: Sequence[Sweep]) -> Figure:
         entries = []
         for position, sweep in enumerate(group):
             x = np.array(sweep.values if numeric else [names.index(str(v)) for v in sweep.values])
-            finals = [Estimate.of(record.curve(metric)[:, -1]) for record in sweep.records]
+            finals = [Estimate.of(record.values(metric)) for record in sweep.records]
             points = np.array([(final.mean, *final.interval()) for final in finals])
             style = line_style(position) | ({} if numeric else {"linestyle": "none"})
             (line,) = axes.plot(np.sort(x), points[x.argsort(), 0], **style)
@@ -198,6 +199,53 @@ def plot_sensitivity(env: str, metric: str, sweeps: Sequence[Sweep]) -> Figure:
             axes.set_xticks(range(len(names)), [wrap(name, 16) for name in names], **LITERAL)
         elif 0 < 20 * min(values) <= max(values):
             axes.set_xscale("log")
-        style_axes(axes, parameter, f"{metric.replace('_', ' ')} at the horizon", env)
+        style_axes(axes, parameter, f"{words(metric)} at the end of a run", env)
         add_legend(axes, entries)
     return figure
+
+
+def plot_identification(results: Tables, envs: Sequence[str]) -> Figure:
+    """A panel for each environment: when runs stop, or how often they err within a budget."""
+    height = max(3.6, 1.4 + 1.2 * text_height(results.agents))
+    figure = Chart(figsize=(9.5, height * len(envs)), layout="constrained")
+    for env, axes in zip(envs, figure.subplots(len(envs), squeeze=False)[:, 0], strict=True):
+        records = list(results.on(env).values())
+        draw = _draw_errors if records[0].delta is None else _draw_stops
+        draw(axes, records, results.agents)
+    return figure
+
+
+def _draw_stops(axes: Axes, records: list[Record], agents: list[str]) -> None:
+    """A curve that ends under 1 has runs that met the cap."""
+    entries, end = [], max(record.values("pulls").max() for record in records)
+    for record in sorted(records, key=lambda record: record.values("pulls").mean()):
+        times = np.sort(record.values("pulls")[record.stopped])
+        kept = np.linspace(0, len(times) - 1, min(len(times), MOST_STEPS)).round().astype(int)
+        x = np.r_[record.values("pulls").min(), times[kept], end]
+        y = np.r_[0, kept + 1, len(times)] / record.runs
+        style = line_style(agents.index(record.agent))
+        (line,) = axes.step(x, y, where="post", markevery=[len(x) // 2, -1], **style)
+        entries.append((line, _label(record)))
+    bounds = {record.complexity and record.complexity["lower_bound"] for record in records}
+    if len(bounds) == 1 and (bound := bounds.pop()):
+        line = axes.axvline(bound, linestyle=":", color="0.5", linewidth=2)
+        entries.append((line, "lower bound on the mean"))
+    if 0 < 5 * min(record.values("pulls").min() for record in records) < end:
+        axes.set_xscale("log")
+    axes.set_ylim(-0.03, 1.03)
+    style_axes(axes, "pulls", "share of runs stopped", records[0].env)
+    if axes.get_xscale() == "log":
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    add_legend(axes, entries)
+
+
+def _draw_errors(axes: Axes, records: list[Record], agents: list[str]) -> None:
+    records = sorted(records, key=lambda record: record.correct.mean())
+    for y, record in enumerate(records):
+        style, errors = line_style(agents.index(record.agent)), int((~record.correct).sum())
+        axes.hlines(y, *exact_interval(errors, record.runs), color=style["color"])
+        axes.plot(errors / record.runs, y, clip_on=False, **style)
+    labels = [wrap(_label(record)) for record in records]
+    axes.set_yticks(range(len(records)), labels, fontsize=8.5, **LITERAL)
+    axes.set(xlim=(0, None), ylim=(-0.7, len(records) - 0.3))
+    style_axes(axes, f"error rate after {records[0].limit:,} pulls", "", records[0].env)

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from gym_bandits.core.checks import one_of
-from gym_bandits.report.digest import digests, gaps, short_leaderboard
 from gym_bandits.report.formats import cells, fold, numeric, plain, to_csv, to_json
+from gym_bandits.report.overview import caveats, overviews, with_rank_range
 from gym_bandits.results.scores import BASELINE
 from gym_bandits.results.tables import Tables
 
@@ -52,19 +52,19 @@ def _fit(lines: list[list[str]], fixed: list[bool], room: int) -> list[int]:
 
 
 def render_table(results: Tables, format: str = "table") -> None:
-    """Print the summary. Beside JSON or CSV, skipped and failed pairs go to standard error."""
+    """Print the summary. Beside JSON or CSV, the caveats go to standard error."""
     if format == "table":
-        for title, frame in digests(results):
+        for title, frame, theory in overviews(results):
             render_frame(frame, title=title)
-            print()
+            print(*theory, "", sep="\n")
     else:
         render_frame(results.summary(), format)
-    for line in gaps(results):
+    for line in caveats(results):
         print(line, file=sys.stdout if format == "table" else sys.stderr)
 
 
 def render_leaderboard(results: Tables) -> None:
+    """An agent that missed an environment has no rank; `envs` counts those that it played."""
     if BASELINE in results.agents:
-        render_frame(
-            short_leaderboard(results), title="Leaderboard: 0 is uniform play, 1 the oracle"
-        )
+        board = with_rank_range(results.leaderboard()).drop("low", "high", "missing")
+        render_frame(board, title="Leaderboard: 0 is uniform play, 1 the oracle")

@@ -1,4 +1,4 @@
-"""What `benchmark` and `load` return."""
+"""What `benchmark`, `identify` and `load` return."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
-from gym_bandits.report.digest import digests, gaps
 from gym_bandits.report.formats import cells, to_html
+from gym_bandits.report.overview import Overview, caveats, overviews
 from gym_bandits.report.paper import paper_table
+from gym_bandits.report.terminal import render_table
 from gym_bandits.results.estimate import CONFIDENCE
-from gym_bandits.results.tables import METRICS, Tables
+from gym_bandits.results.tables import Tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,11 +41,11 @@ class Results(Tables):
         ]
         old = self.study.get("parameters", {})
         parameters = {label: old[agent] for agent, label in who.items() if agent in old}
-        return Results(records, missing, self.study | {"parameters": parameters})
+        return Results(records, missing, self.study | {"parameters": parameters}, self.objective)
 
     def plot(
         self,
-        metric: str = "regret",
+        metric: str | None = None,
         *,
         env: str | None = None,
         bands: bool = True,
@@ -52,20 +53,28 @@ class Results(Tables):
         log_x: bool = False,
         log_y: bool = False,
     ) -> "Figure":
-        """Mean regret against time with pointwise 95% bands: a panel for each environment."""
-        checks.one_of("metric", metric, METRICS)
-        options = {"bands": bands, "bounds": bounds, "log_x": log_x, "log_y": log_y}
-        options = {name: checks.flag(name, value) for name, value in options.items()}
+        """A figure with a panel for each environment, or for the one named.
+
+        For `benchmark`, it shows a metric's mean against time with pointwise 95% bands: by
+        default, each environment's `rank_by`. For `identify`, it shows the share of runs stopped
+        against pulls, or a budget's error rates, and takes only `env`.
+        """
+        flags = {"bands": bands, "bounds": bounds, "log_x": log_x, "log_y": log_y}
+        flags = {name: checks.flag(name, value) for name, value in flags.items()}
         if not self.records:
             raise InputError("There is nothing to plot: no agent has results. See `missing`.")
-        from gym_bandits.report.plots import CurveOptions, plot_curves, plot_overview
+        from gym_bandits.report import plots
 
-        if env is None and len(self.envs) > 1:
-            return plot_overview(self, metric, CurveOptions(**options))
-        env = self.envs[0] if env is None else env
-        return plot_curves(self, env, metric, [CurveOptions(**options)])
+        options, envs = plots.CurveOptions(**flags), self.envs if env is None else [env]
+        if self.objective == "identification":
+            if metric or options != plots.CurveOptions():
+                raise InputError("A study of identification has no curves. Give plot() only env=.")
+            return plots.plot_identification(self, envs)
+        if len(envs) > 1:
+            return plots.plot_all_curves(self, metric, options)
+        return plots.plot_curves(self, envs[0], metric or self.rank_by(envs[0]), [options])
 
-    def latex(self, metric: str = "regret", confidence: float = CONFIDENCE) -> str:
+    def latex(self, metric: str | None = None, confidence: float = CONFIDENCE) -> str:
         """A booktabs table of agents against environments: mean ± standard error, best in bold."""
         return paper_table(self, metric, confidence)
 
@@ -75,20 +84,38 @@ class Results(Tables):
 
         return write_report(self, Path(dir))
 
+    def digests(self) -> list[Overview]:
+        """What printing shows of each environment: a `title`, a `table` and lines of `theory`."""
+        return overviews(self)
+
+    def caveats(self) -> list[str]:
+        """A line for each pair that is missing, has unstopped runs, or is not ranked."""
+        return caveats(self)
+
+    def show(self, format: str = "table") -> None:
+        """Print the summary. Beside "json" or "csv", the caveats go to standard error."""
+        render_table(self, format)
+
     def __repr__(self) -> str:
         lines = [f"Results(environments={len(self.envs)}, agents={len(self.agents)})"]
-        for title, frame in digests(self):
+        for title, frame, theory in overviews(self):
             rows = cells(frame)
             first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-            lines += ["", title]
-            lines += ["  ".join([r[0].ljust(first), *map(str.rjust, r[1:], rest)]) for r in rows]
-        return "\n".join(lines + gaps(self))
+            table = ["  ".join([r[0].ljust(first), *map(str.rjust, r[1:], rest)]) for r in rows]
+            lines += ["", title, *table, *theory]
+        return "\n".join(lines + caveats(self))
 
     def _repr_html_(self) -> str:
-        parts = [f"<h4>{html.escape(title)}</h4>{to_html(frame)}" for title, frame in digests(self)]
-        parts += [f"<p>{html.escape(line)}</p>" for line in gaps(self)]
+        parts = []
+        for title, frame, theory in overviews(self):
+            parts += [_tag("h4", title), to_html(frame), *(_tag("p", line) for line in theory)]
+        parts += [_tag("p", line) for line in caveats(self)]
         # The classes keep a notebook's MathJax away from labels with dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _tag(name: str, text: str) -> str:
+    return f"<{name}>{html.escape(text)}</{name}>"
 
 
 def _chosen(kind: str, labels: Labels, known: list[str]) -> dict[str, str]:

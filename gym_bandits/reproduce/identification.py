@@ -9,7 +9,7 @@ import numpy as np
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, at_least, at_most, quoted
 from gym_bandits.reproduce.lab import Lab, bernoulli, named
-from gym_bandits.results.identification import Identified
+from gym_bandits.results.record import Record
 from gym_bandits.study.identify import identify
 
 TABLE_MEANS = (0.5, 0.45, 0.43, 0.4)
@@ -69,6 +69,6 @@ def identification_bounds(lab: Lab) -> Iterator[Check]:
         )
 
 
-def _play(lab: Lab, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Identified:
+def _play(lab: Lab, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Record:
     common: dict[str, Any] = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
     return identify(bernoulli(means), agent, runs=runs, **common, **goal).records[0]

@@ -19,7 +19,7 @@ def is_paired(first: Record, second: Record) -> bool:
 
 def difference(first: Record, second: Record, metric: str) -> Estimate:
     """The first agent's final `metric` minus the second's."""
-    ours, theirs = first.curve(metric)[:, -1], second.curve(metric)[:, -1]
+    ours, theirs = first.values(metric), second.values(metric)
     if not is_paired(first, second):
         return Estimate.of_unpaired_difference(ours, theirs)
     common = min(first.runs, second.runs)
@@ -27,37 +27,41 @@ def difference(first: Record, second: Record, metric: str) -> Estimate:
 
 
 def compare_all(
-    losses: Mapping[str, float], subtract: Callable[[str, str], Estimate], confidence: float
-) -> list[Row]:
-    """Every pair of agents, with intervals that all hold at once (Bonferroni)."""
-    rows = []
-    for agent, other in combinations(losses, 2):
-        estimate = subtract(agent, other)
-        low, high = map(float, estimate.interval(1 - (1 - confidence) / comb(len(losses), 2)))
-        noise = ROUNDING * max(abs(losses[agent]), abs(losses[other]))
-        better = agent if high < -noise else other if low > noise else None
-        rows.append(
-            {"agent": agent, "other": other, "difference": float(estimate.mean)}
-            | {"stderr": float(estimate.stderr), "low": low, "high": high}
-            | {"resolved": better is not None, "better": better}
-        )
-    return rows
+    means: Mapping[str, float],
+    subtract: Callable[[str, str], Estimate],
+    confidence: float,
+    higher_is_better: bool = False,
+) -> tuple[list[Row], list[Row]]:
+    """A row for each pair of agents, and the ranking that follows from them.
+
+    The pairs' intervals all hold at once (Bonferroni).
+    """
+    pairs = []
+    for agent, other in combinations(means, 2):
+        row = subtract(agent, other).cells("difference", 1 - (1 - confidence) / comb(len(means), 2))
+        noise = ROUNDING * max(abs(means[agent]), abs(means[other]))
+        if_lower, if_higher = (other, agent) if higher_is_better else (agent, other)
+        better = if_lower if row["high"] < -noise else if_higher if row["low"] > noise else None
+        row |= {"agent": agent, "other": other, "resolved": better is not None, "better": better}
+        pairs.append(row)
+    sign = -1 if higher_is_better else 1
+    return pairs, _ranking({agent: sign * mean for agent, mean in means.items()}, pairs)
 
 
-def rank_all(losses: Mapping[str, float], pairs: Sequence[Row]) -> list[Row]:
+def _ranking(losses: Mapping[str, float], pairs: Sequence[Row]) -> list[Row]:
     """Agents by rising loss, each with the ranks that the comparisons do not rule out."""
-    winner = {frozenset((pair["agent"], pair["other"])): pair["better"] for pair in pairs}
+    better_of = {frozenset((pair["agent"], pair["other"])): pair["better"] for pair in pairs}
     order = sorted(losses, key=losses.__getitem__)
     rows = []
     for agent in order:
-        duels = {other: winner[frozenset((agent, other))] for other in order if other != agent}
+        against = {other: better_of[frozenset((agent, other))] for other in order if other != agent}
         rows.append(
             {
                 "agent": agent,
                 "rank": 1 + sum(loss < losses[agent] for loss in losses.values()),
-                "best_rank": 1 + sum(better == other for other, better in duels.items()),
-                "worst_rank": len(order) - sum(better == agent for better in duels.values()),
-                "unresolved": [other for other, better in duels.items() if better is None],
+                "best_rank": 1 + sum(better == other for other, better in against.items()),
+                "worst_rank": len(order) - sum(better == agent for better in against.values()),
+                "unresolved": [other for other, better in against.items() if better is None],
             }
         )
     return rows

@@ -74,3 +74,18 @@ class Estimate:
             self.mean - reach * np.where(lean < 0, stretch, 1),
             self.mean + reach * np.where(lean > 0, stretch, 1),
         )
+
+    def cells(self, name: str, confidence: float = CONFIDENCE) -> dict[str, Any]:
+        """A table's cells: the mean under `name`, then `stderr`, `low` and `high`."""
+        values = map(float, (self.mean, self.stderr, *self.interval(confidence)))
+        return dict(zip((name, "stderr", "low", "high"), values, strict=True))
+
+
+def exact_interval(events: int, runs: int) -> tuple[float, float]:
+    """Clopper and Pearson's interval for a probability, which holds at 0 events too."""
+    from scipy.special import betaincinv
+
+    tail = (1 - CONFIDENCE) / 2
+    low = betaincinv(events, runs - events + 1, tail) if events else 0.0
+    high = betaincinv(events + 1, runs - events, 1 - tail) if events < runs else 1.0
+    return float(low), float(high)

@@ -1,15 +1,28 @@
-"""What a benchmark keeps of one agent on one environment."""
+"""What a study keeps of one agent on one environment."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats, Ints
+from gym_bandits.errors import InputError
 
-CURVES = ("regret", "dynamic_regret", "reward", "optimal_pulls")
+Facts = dict[str, Any]  # strict JSON, as in a store's manifest
+Columns = dict[str, NDArray[Any]]  # each has a row for each run
+
+CURVE = "_curve"  # ends the name of a column that has a value for each checkpoint
+REGRETS = ("regret", "dynamic_regret")
+CURVES = (*REGRETS, "reward", "optimal_pulls")
+HIGHER_IS_BETTER = ("reward", "optimal_pulls")
+_ABSENT_FACTS = {"leap": False, "pretrained": False, "lai_robbins": None}
 
 
 @dataclass(frozen=True)
 class RegretBound:
-    """A theorem's upper bound on expected regret, at each checkpoint (NaN where it is silent)."""
+    """A theorem's upper bound on expected regret at each checkpoint, or NaN where it has none."""
 
     name: str
     values: Floats
@@ -17,28 +30,93 @@ class RegretBound:
 
 @dataclass(frozen=True)
 class Record:
-    """Runs 0, 1, … of one agent on one environment. Run r had the same luck for every agent."""
+    """Runs 0, 1, … of one agent on one environment. docs/format.md lists the columns and facts.
+
+    Each column and fact is also an attribute, such as `pulls`: runs × arms, in the environment's
+    own order even where runs shuffle it.
+    """
 
     env: str
     agent: str
-    t: Ints  # the checkpoints, rising; the last is the horizon
-    curves: Floats  # CURVES × runs × checkpoints, each a running total
-    pulls: Ints  # runs × arms, in the environment's own order even where runs shuffle it
-    seconds: float  # processor time spent simulating
-    arm_names: tuple[str, ...] | None = None
-    bound: RegretBound | None = None
-    lai_robbins: float | None = None  # the environment's asymptotic regret / ln T
-    leap: bool = False  # simulated in leaps, so not paired with other agents' runs
-    pretrained: bool = False  # a frozen model that may know the best arm, so it is not ranked
+    facts: Facts
+    columns: Columns
+
+    def __getattr__(self, name: str) -> Any:
+        own = vars(self)  # empty while it is unpickled
+        known = _ABSENT_FACTS | own.get("facts", {}) | own.get("columns", {})
+        if name not in known:
+            raise AttributeError(f"This record has no column or fact named {name!r}.")
+        return known[name]
 
     @property
     def runs(self) -> int:
         return len(self.pulls)
 
-    def curve(self, name: str) -> Floats:
-        """One of CURVES, as runs × checkpoints."""
-        values: Floats = self.curves[CURVES.index(name)]
-        return values
+    @property
+    def seconds(self) -> float:
+        """The processor time spent simulating all the runs."""
+        return float(self.columns["seconds"].sum())
+
+    @property
+    def t(self) -> Ints:
+        """The checkpoints, rising. The last is the horizon."""
+        return np.array(self.facts["t"])
+
+    @property
+    def arm_names(self) -> tuple[str, ...] | None:
+        return tuple(self.facts.get("arm_names") or ()) or None
+
+    @property
+    def bound(self) -> RegretBound | None:
+        bound = self.facts.get("bound")
+        return RegretBound(bound["name"], np.array(bound["values"], float)) if bound else None
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names that `values` takes."""
+        return [
+            name.removesuffix(CURVE)
+            for name, values in self.columns.items()
+            if (values.ndim == 1 or name.endswith(CURVE))
+            and name not in ("seconds", "recommended", "done")
+        ] + ["pulls"]
+
+    @property
+    def rank_by(self) -> str:
+        """The default metric: the bandit's own if it was recorded, and otherwise the first."""
+        declared = "pulls" if self.facts.get("delta") else self.facts.get("rank_by", "regret")
+        return declared if declared in self.metrics else self.metrics[0]
+
+    def has_curve(self, metric: str) -> bool:
+        return metric + CURVE in self.columns
+
+    def values(self, metric: str) -> Floats:
+        """A metric's value at the end of each run."""
+        if checks.one_of("metric", metric, self.metrics) == "pulls":
+            return np.asarray(self.pulls.sum(axis=1, dtype=float))
+        final = self.curve(metric)[:, -1] if self.has_curve(metric) else self.columns[metric]
+        return np.asarray(final, float)
+
+    def curve(self, metric: str) -> Floats:
+        """A metric's running total, as runs × checkpoints."""
+        if not self.has_curve(checks.one_of("metric", metric, self.metrics)):
+            raise InputError(f"The metric {metric!r} has one value for each run, and no curve.")
+        return self.columns[metric + CURVE]
+
+    @property
+    def curves(self) -> Floats:
+        """A copy of all the curves, as metrics × runs × checkpoints."""
+        return np.stack([self.curve(name) for name in self.metrics if self.has_curve(name)])
+
+    @property
+    def stopped(self) -> NDArray[np.bool_]:
+        """For each run of `identify`, whether it ended without being cut off at `max_pulls`."""
+        return self.columns["done"] | (self.delta is None)
+
+    @property
+    def correct(self) -> NDArray[np.bool_]:
+        """For each run of `identify`, whether it stopped on a best arm."""
+        return np.where(self.simple_regret == 0, self.stopped, False)
 
 
 @dataclass(frozen=True)

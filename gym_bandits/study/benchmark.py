@@ -78,7 +78,7 @@ def benchmark(
 
 
 @memory_explained()
-def load(folder: str | PathLike[str]) -> Any:
+def load(folder: str | PathLike[str]) -> Results:
     """The results of the latest study in a folder that `out=` wrote. Runs none of its code."""
     return read_study(Store(folder))
 

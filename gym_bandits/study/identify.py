@@ -17,9 +17,7 @@ from gym_bandits.core.specs import keywords
 from gym_bandits.envs.models.stochastic import Bernoulli, Gaussian
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.maths.thresholds import clean_delta
-from gym_bandits.report.identification import IdentificationResults
-from gym_bandits.results.identification import Complexity, Identified
-from gym_bandits.results.record import Missing
+from gym_bandits.report.view import Results
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.loop import StepsUntilDone
@@ -51,7 +49,7 @@ def identify(
     out: str | PathLike[str] | None = None,
     executor: Any = None,
     progress: bool = True,
-) -> IdentificationResults:
+) -> Results:
     """Have every agent name the best arm of every environment. Give `delta` or `budget`.
 
     The other arguments, and the errors, are those of `benchmark`.
@@ -88,7 +86,7 @@ def identify(
         objective=Identification(delta),
         about=about,
     )
-    results: IdentificationResults = study.run(worker_count(workers), progress, out, executor)
+    results: Results = study.run(worker_count(workers), progress, out, executor)
     return results
 
 
@@ -163,24 +161,6 @@ class Identification(Objective):
     def empty(self, facts: Facts, runs: int) -> Verdicts:
         pulls = np.zeros((runs, facts["n_arms"]), np.int64)
         return Verdicts(pulls, np.zeros(runs, np.int64), np.zeros(runs), np.zeros(runs, bool), 0.0)
-
-    def record(self, env: str, agent: str, facts: Facts, chunk: Verdicts) -> Identified:
-        names, known = facts["arm_names"], facts["complexity"]
-        return Identified(
-            env,
-            agent,
-            *chunk._replace(done=chunk.done | (facts["delta"] is None)),
-            limit=facts["limit"],
-            delta=facts["delta"],
-            arm_names=names and tuple(names),
-            complexity=known and Complexity(**known),
-            pretrained=facts.get("pretrained", False),
-        )
-
-    def results(
-        self, records: list[Any], missing: list[Missing], study: dict[str, Any]
-    ) -> IdentificationResults:
-        return IdentificationResults(records, missing, study)
 
 
 def _complexity(bandit: Any, delta: float | None) -> Facts | None:

@@ -11,8 +11,7 @@ from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.registry import locate
 from gym_bandits.jit.compiling import Copies
-from gym_bandits.report.view import Results
-from gym_bandits.results.record import CURVES, Missing, Record, RegretBound
+from gym_bandits.results.record import CURVES
 from gym_bandits.rl.frozen import is_frozen
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules
@@ -59,14 +58,6 @@ class Objective:
         """More columns for the Parquet files, for those who read them without this library."""
         return {}
 
-    def record(self, env: str, agent: str, facts: Facts, chunk: Any) -> Any:
-        """From the chunk of all the pair's runs."""
-        raise NotImplementedError
-
-    def results(self, records: list[Any], missing: list[Missing], study: dict[str, Any]) -> Any:
-        """What the user gets. The `report` command calls its `report(folder)`."""
-        raise NotImplementedError
-
 
 def objective_named(name: str) -> Objective:
     objective: Objective = locate(OBJECTIVES[checks.one_of("objective", name, OBJECTIVES)])()
@@ -102,23 +93,6 @@ class Regret(Objective):
     def extras(self, facts: Facts, columns: Columns) -> Columns:
         finals = {name: columns[f"{name}_curve"][:, -1] for name in CURVES}
         return finals | {"t": np.tile(facts["t"], (len(columns["pulls"]), 1))}
-
-    def record(self, env: str, agent: str, facts: Facts, chunk: Chunk) -> Record:
-        names, bound = facts["arm_names"], facts["bound"]
-        return Record(
-            env,
-            agent,
-            np.array(facts["t"]),
-            *chunk,
-            arm_names=names and tuple(names),
-            bound=bound and RegretBound(bound["name"], np.array(bound["values"], float)),
-            lai_robbins=facts["lai_robbins"],
-            leap=facts["leap"],
-            pretrained=facts.get("pretrained", False),
-        )
-
-    def results(self, records: list[Any], missing: list[Missing], study: dict[str, Any]) -> Results:
-        return Results(records, missing, study)
 
 
 def is_pretrained(job: Job) -> bool:

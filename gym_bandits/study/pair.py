@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.core.checks import Ints
+from gym_bandits.results.record import Record
 from gym_bandits.study.objective import Columns, Facts, Objective
 
 
@@ -57,6 +58,5 @@ class Pair:
         shorter.put(slice(runs), {name: values[:runs] for name, values in self.columns.items()})
         return shorter
 
-    def record(self) -> Any:
-        chunk = self._whole._replace(seconds=float(self.columns["seconds"].sum()))
-        return self.objective.record(self.env, self.agent, self.facts, chunk)
+    def record(self) -> Record:
+        return Record(self.env, self.agent, self.facts, self.columns)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.report.view import Results
 from gym_bandits.results.record import Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.jobs import Job
@@ -169,7 +170,7 @@ def _fill(pair: Pair, store: Store, paths: Iterable[Path]) -> None:
         pair.put(columns["run"][:wanted], {name: columns[name][:wanted] for name in pair.columns})
 
 
-def read_study(store: Store) -> Any:
+def read_study(store: Store) -> Results:
     """The latest study's results. An unfinished pair gives its runs up to the first gap."""
     manifest, files = store.manifest(), store.files()
     objective, study = objective_named(manifest["objective"]), manifest["study"]
@@ -187,4 +188,4 @@ def read_study(store: Store) -> Any:
             pair = pair.head(gaps[0].start)
         if pair.runs:
             records.append(pair.record())
-    return objective.results(records, missing, study)
+    return Results(records, missing, study, objective.name)

@@ -15,6 +15,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError, UnsuitableError
+from gym_bandits.report.view import Results
 from gym_bandits.results.record import Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.jobs import Job, Rules, RunError
@@ -36,7 +37,7 @@ MAX_CHECKPOINTS = 1_000_000
 class BenchmarkError(RuntimeError):
     """Some agents failed while running. `results` holds the others, and the reasons."""
 
-    def __init__(self, message: str, results: Any) -> None:
+    def __init__(self, message: str, results: Results) -> None:
         super().__init__(message)
         self.results = results
 
@@ -120,8 +121,8 @@ class Study:
         progress: bool,
         out: str | PathLike[str] | None = None,
         executor: Any = None,
-    ) -> Any:
-        """The objective's results. With `out`, stored runs that still hold are reused."""
+    ) -> Results:
+        """The results. With `out`, stored runs that still hold are reused."""
         progress = checks.flag("progress", progress)
         with display(progress) as shown, contextlib.ExitStack() as stack:
             backend, writer = backend_for(executor, workers), None
@@ -137,7 +138,7 @@ class Study:
             if writer and self.faults:
                 writer.end(self._missing())
         records = [pair.record() for pair in self.jobs if not self._failed(pair)]
-        results = self.objective.results(records, self._missing(), self.provenance)
+        results = Results(records, self._missing(), self.provenance, self.objective.name)
         if failed := [gap for gap in self._missing() if gap.failed]:
             lines = (f"{gap.agent} failed on {gap.env}, in {gap.reason}" for gap in failed)
             cause = self.faults[failed[0].env, failed[0].agent][1]

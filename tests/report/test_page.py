@@ -11,7 +11,7 @@ import pytest
 from gym_bandits.errors import InputError
 from gym_bandits.report.grids import comparison_grid, pulls_grid
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Missing, Record
+from gym_bandits.results.record import Missing
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = (
@@ -72,16 +72,18 @@ def test_comparison_grid_is_row_minus_column(results):
     assert grid.rows["2. uniform"][0].text == grid.rows["1. ucb1"][1].text.replace("▼ -", "▲ ")
 
 
-def test_many_arms_show_the_most_pulled():
-    record = Record("e", "a", np.array([4950]), np.ones((4, 1, 1)), np.arange(100)[None], 1)
+def test_many_arms_show_the_most_pulled(regret_record):
+    record = regret_record("e", "a", np.array([4950]), np.ones((4, 1, 1)), np.arange(100)[None], 1)
     grid = pulls_grid(Results([record]).pulls())
     assert (grid.columns, grid.omitted) == ([str(arm) for arm in range(80, 100)], 80)
 
 
 @pytest.mark.parametrize("agents", [(), ("a", "b"), ("uniform",)])
-def test_degenerate_studies_have_a_report(agents, tmp_path):
+def test_degenerate_studies_have_a_report(agents, regret_record, tmp_path):
     records = [
-        Record("e", agent, np.array([1]), np.zeros((4, 1, 1)), np.array([[1]]), 0, lai_robbins=1.0)
+        regret_record(
+            "e", agent, np.array([1]), np.zeros((4, 1, 1)), np.array([[1]]), 0, lai_robbins=1.0
+        )
         for agent in agents
     ]
     parameters = {agent: {"name": "x", "arguments": {"kind": agent}} for agent in agents}

@@ -4,15 +4,13 @@ import pytest
 from gym_bandits.errors import InputError
 from gym_bandits.report.paper import rounded
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Record
 
 
-def record(env, agent, finals):
-    curves = np.tile(np.array(finals, float)[:, None], (4, 1, 1))
-    return Record(env, agent, np.array([100]), curves, np.full((len(finals), 2), 50), 0.01)
+def test_a_hand_worked_table(regret_record):
+    def record(env, agent, finals):
+        curves = np.tile(np.array(finals, float)[:, None], (4, 1, 1))
+        return regret_record(env, agent, [100], curves, np.full((len(finals), 2), 50))
 
-
-def test_a_hand_worked_table():
     # Each sample of four has a standard error of 1/√3 = 0.577.
     results = Results(
         [
@@ -34,7 +32,7 @@ def test_a_hand_worked_table():
         r"\end{tabular}",
     ]
     with pytest.raises(InputError, match="metric"):
-        results.latex("reward")
+        results.latex("rewards")
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,11 @@ def test_printing_loads_no_heavy_library():
 import sys, numpy as np
 from gym_bandits.report.terminal import render_table
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Record
+from gym_bandits.results.record import CURVES, Record
 assert not {"scipy", "matplotlib", "jinja2"} & set(sys.modules)
-render_table(Results([Record("e", "a", np.array([1]), np.ones((4, 2, 1)), np.ones((2, 1)), 1)]))
+columns = {f"{name}_curve": np.ones((2, 1)) for name in CURVES}
+columns |= {"pulls": np.ones((2, 1)), "seconds": np.ones(2)}
+render_table(Results([Record("e", "a", {"t": [1]}, columns)]))
 assert not {"scipy.stats", "matplotlib", "jinja2"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -82,7 +82,9 @@ def test_sensitivity_sorts_values_with_their_regrets(results):
     assert line.get_ydata()[0] == pytest.approx(lowest.curve("regret")[:, -1].mean())
 
 
-@pytest.mark.parametrize("options", [{"metric": "reward"}, {"env": "x"}, {"bounds": "no"}])
+@pytest.mark.parametrize(
+    "options", [{"metric": "rewards"}, {"metric": "pulls"}, {"env": "x"}, {"bounds": "no"}]
+)
 def test_bad_plot_options(results, options):
     with pytest.raises(InputError, match=next(iter(options))):
         results.plot(**options)

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from gym_bandits.results.record import Record
-
 
 @pytest.fixture
-def record():
+def record(regret_record):
     """Builds a record whose regret rises in a straight line to the given final values."""
 
     def build(agent, finals, env="e", t=(1, 10, 100), extra_dynamic=0, **fields):
@@ -14,6 +12,6 @@ def record():
         dynamic = regret + extra_dynamic * t / t[-1]
         curves = np.stack([regret, dynamic, t - regret, np.ones_like(regret) * t / 4])
         fields.setdefault("pulls", np.tile([t[-1] - 1, 1], (len(regret), 1)))
-        return Record(env, agent, t, fields.pop("curves", curves), seconds=0.002, **fields)
+        return regret_record(env, agent, t, fields.pop("curves", curves), seconds=0.002, **fields)
 
     return build

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits.errors import InputError
-from gym_bandits.results.record import Missing, RegretBound
+from gym_bandits.results.record import Missing
 from gym_bandits.results.sweeps import find_sweeps
 from gym_bandits.results.tables import Tables
 
@@ -12,7 +12,7 @@ METHODS = ["summary", "curves", "pulls", "growth", "compare", "ranking", "scores
 
 
 def test_summary_by_hand(record):
-    bound = RegretBound("theorem", np.array([np.nan, 5, 50]))
+    bound = {"name": "theorem", "values": [None, 5, 50]}
     summary = Tables([record("a", [1, 2, 3, 10], extra_dynamic=7, bound=bound)]).summary()
     first = ["env", "agent", "runs", "regret", "stderr", "dynamic_regret", "reward"]
     assert summary.columns[:7] == first
@@ -23,7 +23,7 @@ def test_summary_by_hand(record):
 
 
 def test_summary_keeps_order_and_horizons_and_omits_a_silent_bound(record):
-    silent = RegretBound("theorem", np.array([1, np.nan]))
+    silent = {"name": "theorem", "values": [1, None]}
     records = [record("z", [1], "y", t=(1, 7), bound=silent), record("a", [1, 2], "x")]
     rows = Tables(records).summary().select("env", "agent", "horizon", "bound", "bound_name")
     assert rows.rows() == [("y", "z", 7, None, None), ("x", "a", 100, None, None)]
@@ -51,7 +51,9 @@ def test_curves_are_long_and_share_the_records_memory(record):
         *[("a", 0, 1, 1), ("a", 0, 10, 10), ("a", 1, 1, 2), ("a", 1, 10, 20)],
         *[("b", 0, 1, 2), ("b", 0, 2, 4)],
     ]
-    assert np.shares_memory(curves["regret"].get_chunks()[-1].to_numpy(), records[1].curves)
+    assert np.shares_memory(
+        curves["regret"].get_chunks()[-1].to_numpy(), records[1].curve("regret")
+    )
 
 
 def test_pulls_by_hand(record):
@@ -171,6 +173,7 @@ def test_sweeps_vary_one_argument_at_a_time(record):
         (lambda t: t.record("e", "exp3"), "unbounded"),
         (lambda t: t.compare("regrets"), "Did you mean 'regret'"),
         (lambda t: t.ranking(confidence=95), "confidence"),
+        (lambda t: t.outcomes(), "needs a study of identification"),
         (lambda t: t.scores(), "Add an agent labelled 'uniform'"),
         (lambda t: Tables(t.records * 2), "Two records"),
     ],

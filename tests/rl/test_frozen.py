@@ -62,7 +62,8 @@ def test_identify_sets_it_apart_too(knowing, tmp_path):
     gym_bandits.identify(make(), [knowing, "uniform", "ucb1"], budget=20, out=tmp_path, **QUIET)
     results = gym_bandits.load(tmp_path)
     assert results.compare("simple_regret").select("agent", "other").rows() == [("uniform", "ucb1")]
-    assert results.digests()[0].table["agent"][-1] == "frozen A2C (pretrained)"
+    title, table, _ = results.digests()[1]
+    assert (table["agent"].item(), title.endswith("not ranked")) == ("frozen A2C", True)
 
 
 @pytest.mark.parametrize("algorithm", [sb3.DQN, sb3_contrib.QRDQN])

@@ -131,6 +131,40 @@ def test_an_agents_own_delta_wins_and_is_shown():
     assert results.compare().select("difference", "better").rows() == [(-17, "ab-test")]
 
 
+def test_agents_are_ranked_by_pulls_at_a_confidence_and_by_simple_regret_on_a_budget():
+    agents = {"slow": (Stubborn, {"patience": 5}), "wrong": (Stubborn, {"arm": 2})}
+    sure, spent = (identify(EASY, agents, runs=3, **g) for g in ({"delta": 0.1}, {"budget": 9}))
+    assert type(sure) is gym_bandits.Results
+    assert sure.ranking().select("agent", "pulls").rows() == [("wrong", 3), ("slow", 5)]
+    assert spent.ranking()["simple_regret"].to_list() == pytest.approx([0, 0.6])
+    assert (sure.compare()["better"].item(), spent.compare()["better"].item()) == ("wrong", "slow")
+    assert r"wrong & \textbf{3.000" in sure.latex()
+    chosen = sure.select(agents={"wrong": "W"})
+    assert chosen.outcomes().select("agent", "recommended").rows() == [("W", 2)] * 3
+
+
+@pytest.mark.parametrize("method", ["curves", "growth", "scores", "leaderboard"])
+def test_tables_of_regret_are_refused(method):
+    results = identify(EASY, {"uniform": Stubborn}, budget=3, runs=2)
+    with pytest.raises(InputError, match=rf"{method}\(\) needs a study of regret"):
+        getattr(results, method)()
+
+
+@pytest.mark.parametrize("options", [{"metric": "regret"}, {"log_x": True}])
+def test_options_for_curves_are_refused(options):
+    with pytest.raises(InputError, match="has no curves"):
+        identify(EASY, Stubborn, budget=3, runs=2).plot(**options)
+
+
+def test_a_study_whose_agents_all_failed_keeps_its_columns(tmp_path):
+    with pytest.raises(BenchmarkError) as info:
+        identify(EASY, (Stubborn, {"arm": -1}), delta=0.1, runs=2)
+    empty, full = info.value.results, identify(EASY, Stubborn, delta=0.1, runs=2)
+    for method in ("summary", "outcomes", "pulls", "compare"):
+        assert getattr(empty, method)().schema == getattr(full, method)().schema
+    assert "Failed: Stubborn" in empty.report(tmp_path).read_text("utf-8")
+
+
 @pytest.mark.parametrize("agent", ["track-and-stop", "ab-test"])
 def test_errors_stay_under_delta_on_a_near_tie(agent):
     env = "Bandit-Bernoulli-v0(means=[0.5, 0.4999])"

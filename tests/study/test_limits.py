@@ -9,7 +9,7 @@ import pytest
 
 from gym_bandits import InputError, benchmark, identify
 from gym_bandits.study import limits
-from gym_bandits.study.objective import Regret
+from gym_bandits.study.pair import Pair
 from gym_bandits.study.study_file import read_study_file
 
 ENV = "Bandit-Bernoulli-v0"
@@ -61,7 +61,7 @@ def too_much(*_, n_arms=None, seed=None):
 
 
 def test_running_out_of_memory_is_explained(monkeypatch):
-    monkeypatch.setattr(Regret, "record", too_much)
+    monkeypatch.setattr(Pair, "record", too_much)
     for env, agent in [(too_much, "ucb1"), (ENV, too_much), (ENV, "ucb1")]:
         with pytest.raises(InputError, match="ran out of memory"):
             benchmark(env, agent, runs=1)

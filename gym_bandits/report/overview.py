@@ -1,0 +1,126 @@
+"""The short tables and notes that a terminal, a notebook and the page show."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from gym_bandits.report.formats import plain, show, words
+from gym_bandits.results.record import HIGHER_IS_BETTER, REGRETS, Record
+from gym_bandits.results.tables import Tables
+
+MOST_WEIGHTS = 10
+Headings = dict[str, str]  # by column of the summary
+
+
+class Overview(NamedTuple):
+    """The main columns of one environment's summary, and sentences on what theory says of it."""
+
+    title: str
+    table: pl.DataFrame
+    theory: list[str]
+
+
+def metrics_of(results: Tables, env: str) -> list[str]:
+    """The metrics to show: the environment's own, then regret, and dynamic regret if it differs."""
+    regrets: tuple[str, ...] = ()
+    if results.objective == "regret":
+        finals = (map(record.values, REGRETS) for record in results.on(env).values())
+        same = all(np.abs(a - b).max() <= 1e-6 * np.abs(b).max() for a, b in finals)
+        regrets = REGRETS[:1] if same else REGRETS
+    return list(dict.fromkeys([results.rank_by(env), *regrets]))
+
+
+def overviews(results: Tables) -> list[Overview]:
+    """One for each environment, followed by another for its pretrained models if it has any."""
+    summary = results.summary()
+    return [
+        overview(results, env, rows)
+        for env, pretrained in itertools.product(results.envs, (False, True))
+        if (rows := summary.filter(env=env, pretrained=pretrained)).height
+    ]
+
+
+def overview(results: Tables, env: str, rows: pl.DataFrame) -> Overview:
+    """The overview of these rows of one environment's summary."""
+    record = results.record(env, rows["agent"][0])
+    if results.objective == "identification":
+        (setting, headings), theory = _identification(rows), _theory(record, rows)
+    else:
+        (setting, headings), theory = _totals(rows, record, metrics_of(results, env)), []
+    title = f"{plain(env)}, {setting}{': pretrained, not ranked' * rows['pretrained'].all()}"
+    return Overview(title, rows.select("agent", "runs", *headings).rename(headings), theory)
+
+
+def _totals(rows: pl.DataFrame, record: Record, metrics: list[str]) -> tuple[str, Headings]:
+    """The setting and the headings for runs that last until the horizon."""
+    first, setting = metrics[0], f"T = {record.t[-1]:,}"
+    if first != "regret":
+        setting += f", by {words(first)}{' (higher is better)' * (first in HIGHER_IS_BETTER)}"
+    errors = {"regret": "stderr", "dynamic_regret": "dynamic_stderr"}
+    headings = {}
+    for metric in metrics:
+        headings[metric] = "dynamic" if metric == "dynamic_regret" else metric
+        if metric in metrics[:2]:
+            short = "stderr" if metric == first else f"{metric[:3]}. se"
+            headings[errors.get(metric, f"{metric}_stderr")] = short
+    if metrics == ["regret"]:
+        headings |= {"median": "median", "worst": "worst"}
+    headings |= {"optimal_share": "optimal", "bound": "bound"}
+    filled = informative(rows).columns
+    return setting, {k: v for k, v in headings.items() if k in filled or k.endswith("stderr")}
+
+
+def _identification(rows: pl.DataFrame) -> tuple[str, Headings]:
+    if (delta := rows["delta"][0]) is None:
+        headings = {"error_rate": "error", "error_low": "low", "error_high": "high"}
+        headings |= {"simple_regret": "simple regret", "simple_regret_stderr": "stderr"}
+        return f"budget = {rows['limit'][0]:,}", headings
+    headings = {"pulls": "pulls", "stderr": "stderr", "q90": "q90", "error_rate": "error"}
+    headings |= {"error_high": "at most", "unstopped": "unstopped"}
+    if rows["delta"].n_unique() > 1:
+        return "each agent's own δ", headings | {"delta": "δ", "lower_bound": "bound"}
+    return f"δ = {delta:g}", headings
+
+
+def _theory(record: Record, rows: pl.DataFrame) -> list[str]:
+    if not (known := record.complexity):
+        return []
+    lines = [f"Characteristic time T* = {show(known['characteristic_time'])}."]
+    if known["lower_bound"] is not None and rows["delta"].n_unique() == 1:
+        lines[0] += f" Lower bound on mean pulls: {show(known['lower_bound'])}."
+    if len(known["weights"]) <= MOST_WEIGHTS:
+        lines.append(f"Optimal weights: {', '.join(f'{w:.3f}' for w in known['weights'])}.")
+    return lines
+
+
+def caveats(results: Tables) -> list[str]:
+    """A line for each pair that is missing, has unstopped runs, or is not ranked."""
+    lines = [f"{gap.status}: {gap.agent} on {gap.env}: {gap.reason}" for gap in results.missing]
+    for record in results.records:
+        pair = f"{record.agent} on {record.env}"
+        if results.objective == "identification" and (cut := (~record.stopped).sum()):
+            lines.append(
+                f"Unstopped: {pair}: {cut:,} of {record.runs:,} runs met max_pulls = "
+                f"{record.limit:,}. They enter at that figure, so its pulls are understated."
+            )
+        if record.pretrained:
+            lines.append(
+                f"Not ranked: {pair}: the best arm is the same in every run, so a frozen model "
+                "may know it from training. Use resample=True or shuffle=True."
+            )
+    return list(map(plain, lines))
+
+
+def informative(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame without its columns of nulls."""
+    return frame.select(column.name for column in frame if column.is_not_null().any())
+
+
+def with_rank_range(frame: pl.DataFrame) -> pl.DataFrame:
+    best, worst = pl.col("best_rank").cast(pl.String), pl.col("worst_rank").cast(pl.String)
+    span = pl.when(best == worst).then(best).otherwise(best + " to " + worst + ", not resolved")
+    return frame.with_columns(span.alias("possible ranks")).drop(
+        "best_rank", "worst_rank", "unresolved"
+    )

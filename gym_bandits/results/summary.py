@@ -1,0 +1,65 @@
+"""The row that `summary` gives a record, for each objective."""
+
+import numpy as np
+
+from gym_bandits.results.comparison import Row
+from gym_bandits.results.estimate import Estimate, exact_interval
+from gym_bandits.results.record import CURVES, Record
+
+BUILT_IN_METRICS = (*CURVES, "pulls", "simple_regret")
+# By objective, the columns that follow env, agent and runs.
+COLUMNS = {
+    "regret": "regret stderr dynamic_regret reward horizon low high median q90 q99 worst "
+    "optimal_share ns_per_pull bound bound_name dynamic_stderr reward_stderr "
+    "lai_robbins_asymptotic leap pretrained",
+    "identification": "pulls stderr error_rate error_low error_high unstopped success_rate "
+    "simple_regret simple_regret_stderr q10 median q90 q99 worst lower_bound "
+    "characteristic_time delta limit pretrained",
+    "other": "leap pretrained",
+}
+_QUANTILES = {"q10": 0.1, "median": 0.5, "q90": 0.9, "q99": 0.99, "worst": 1}
+
+
+def labels(record: Record) -> Row:
+    return {"env": record.env, "agent": record.agent, "runs": record.runs}
+
+
+def summary_row(record: Record, objective: str) -> Row:
+    """Each metric's mean and standard error, and the objective's own statistics."""
+    row = labels(record) | {"leap": record.leap, "pretrained": record.pretrained}
+    for metric in record.metrics:
+        estimate = Estimate.of(record.values(metric))
+        row |= {metric: estimate.mean, f"{metric}_stderr": estimate.stderr}
+    if objective == "regret":
+        row |= _distribution(record, "regret") | _regret(record, row)
+    elif objective == "identification":
+        row |= _distribution(record, "pulls") | _identification(record)
+    return row
+
+
+def _distribution(record: Record, metric: str) -> Row:
+    values = record.values(metric)
+    quantiles = np.quantile(values, list(_QUANTILES.values())).tolist()
+    return Estimate.of(values).cells(metric) | dict(zip(_QUANTILES, quantiles, strict=True))
+
+
+def _regret(record: Record, means: Row) -> Row:
+    horizon, bound = int(record.t[-1]), record.bound
+    row = {
+        "horizon": horizon,
+        "dynamic_stderr": means["dynamic_regret_stderr"],
+        "optimal_share": means["optimal_pulls"] / horizon,
+        "ns_per_pull": 1e9 * record.seconds / (record.runs * horizon),
+        "lai_robbins_asymptotic": record.lai_robbins,
+    }
+    if bound and np.isfinite(bound.values[-1]):
+        row |= {"bound": bound.values[-1], "bound_name": bound.name}
+    return row
+
+
+def _identification(record: Record) -> Row:
+    right, stopped = int(record.correct.sum()), int(record.stopped.sum())
+    row: Row = {"delta": record.delta, "limit": record.limit, "unstopped": record.runs - stopped}
+    row["error_rate"], row["success_rate"] = (stopped - right) / record.runs, right / record.runs
+    row["error_low"], row["error_high"] = exact_interval(stopped - right, record.runs)
+    return row | dict(record.complexity or {})

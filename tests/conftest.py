@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from gym_bandits.results.record import CURVES, Record
+
+
+@pytest.fixture(scope="session")
+def regret_record():
+    """Builds a record of regret from an array of CURVES × runs × checkpoints."""
+
+    def build(env, agent, t, curves, pulls, seconds=1.0, **facts):
+        columns = {f"{name}_curve": curve for name, curve in zip(CURVES, curves, strict=True)}
+        columns |= {"pulls": pulls, "seconds": np.full(len(pulls), seconds / len(pulls))}
+        return Record(env, agent, {"t": np.asarray(t).tolist(), **facts}, columns)
+
+    return build
