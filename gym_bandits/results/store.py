@@ -20,10 +20,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from gym_bandits.core import checks
+from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError
+from gym_bandits.results.record import CURVE, Columns, Record
 
 FORMAT, VERSION = "gym-bandits study", 1
 MANIFEST, PLOT = "manifest.json", "regret.png"
@@ -70,17 +71,20 @@ class Store:
                 found.setdefault(match[1], []).append(path)
         return found
 
-    def read(self, path: Path, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, NDArray[Any]]:
-        """The named columns, given the shape of one run's part in each."""
+    def read(self, path: Path) -> Columns:
+        """`run` and the recorder's columns, without those that `write_runs` derives from them."""
         try:
             content = path.read_bytes()
             # Parquet would read a flipped bit as another number.
             if not path.stem.endswith(_checksum(content)):
                 raise OSError("its checksum does not match")
-            frame = pl.read_parquet(content, columns=list(shapes))
+            stored = pl.read_parquet_schema(io.BytesIO(content))
+            names = [
+                n for n in stored if n not in ("env", "agent", "t") and n + CURVE not in stored
+            ]
             return {
-                name: (frame[name].list.to_array(*shape) if shape else frame[name]).to_numpy()
-                for name, shape in shapes.items()
+                s.name: (s.list.to_array(len(s[0])) if s.dtype == pl.List else s).to_numpy()
+                for s in pl.read_parquet(content, columns=names)
             }
         except (OSError, pl.exceptions.PolarsError) as error:
             raise InputError(
@@ -160,17 +164,24 @@ class Store:
         text = re.sub(r"\[\n[-+\d\s.,enul]+\]", lambda match: "".join(match[0].split()), text)
         self.write(self.folder / MANIFEST, f"{text}\n".encode())
 
-    def write_runs(
-        self, key: str, env: str, agent: str, columns: Mapping[str, NDArray[Any]]
-    ) -> None:
-        """`columns` includes `run`. Rows become lists, so that all files have one schema."""
+    def write_runs(self, key: str, record: Record, runs: Ints) -> None:
+        """Write one file. Curves get their final values and `t` beside them, for other readers.
+
+        Rows become lists, so that all files have one schema.
+        """
+        own = {name: values[runs] for name, values in record.columns.items()}
+        finals = {n.removesuffix(CURVE): own[n][:, -1] for n in own if n.endswith(CURVE)}
+        checkpoints = {"t": np.tile(record.t, (len(runs), 1))} if finals else {}
+        columns = {"run": runs} | finals | checkpoints | own
         series = (pl.Series(name, np.ascontiguousarray(values)) for name, values in columns.items())
         frame = pl.DataFrame([s.arr.to_list() if s.dtype == pl.Array else s for s in series])
-        frame = frame.select(pl.lit(env).alias("env"), pl.lit(agent).alias("agent"), pl.all())
+        frame = frame.select(
+            pl.lit(record.env).alias("env"), pl.lit(record.agent).alias("agent"), pl.all()
+        )
         buffer = io.BytesIO()
         frame.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
         content = buffer.getvalue()
-        name = f"{key}-{columns['run'][0]:09}-{_checksum(content)}.parquet"
+        name = f"{key}-{runs[0]:09}-{_checksum(content)}.parquet"
         self.write(self.current / name, content)
 
     def write(self, path: Path, content: bytes) -> None:

@@ -17,6 +17,7 @@ COLUMNS = {
     "characteristic_time delta limit pretrained",
     "other": "leap pretrained",
 }
+OBJECTIVES = tuple(COLUMNS)
 _QUANTILES = {"q10": 0.1, "median": 0.5, "q90": 0.9, "q99": 0.99, "worst": 1}
 
 

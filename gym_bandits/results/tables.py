@@ -163,7 +163,9 @@ class Tables:
             rows = record.runs * len(record.t)
             columns = {"env": label(record.env, rows), "agent": label(record.agent, rows)}
             columns |= index(record.runs, tuple(record.t.tolist()))
-            columns |= {name: pl.Series(record.curve(name).ravel()) for name in names}
+            columns |= {
+                name: pl.Series(record.curve(name).ravel(), dtype=pl.Float64) for name in names
+            }
             parts.append(pl.DataFrame(columns))
         return pl.concat(parts, rechunk=False)
 

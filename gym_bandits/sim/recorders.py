@@ -1,82 +1,90 @@
-"""Recorders: what is written down of each run. Each fills arrays that have a row for each run."""
+"""Recorders: what is kept of each run. Each declares columns, which have a row for each run."""
 
 from math import inf
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gym_bandits.core.checks import Floats, Ints
+from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.results.record import CURVES
+from gym_bandits.results.record import CURVE, Columns
 
 
-class Chunk(NamedTuple):
-    """The fields of a `Record` that grow with the runs."""
-
-    curves: Floats
-    pulls: Ints
-    seconds: float
+class _Column(NamedTuple):
+    dtype: str
+    per: str
 
 
-class Verdicts(NamedTuple):
-    """The fields of an `Identified` that grow with the runs."""
-
-    pulls: Ints
-    recommended: Ints
-    simple_regret: Floats
-    done: NDArray[np.bool_]
-    seconds: float
+def column(dtype: str = "float64", per: Literal["run", "checkpoint", "arm"] = "run") -> Any:
+    """A column's declaration. On a recorder's instance, its name holds the array to write in."""
+    return _Column(dtype, per)
 
 
 class Recorder:
+    """The base of recorders. A subclass is `@compiled`, declares columns and extends `record`.
+
+    A study stores, resumes and loads every column. Those with a value for each run or each
+    checkpoint are metrics, which its tables can summarise and rank by.
+    """
+
+    objective: ClassVar[str] = "other"  # chooses the summary's columns
     reads_agent: ClassVar[bool] = False
+    pulls = column("int64", per="arm")
 
     def __init__(self, seeds: Ints, checkpoints: int, n_arms: int) -> None:
-        self.pulls = np.zeros((len(seeds), n_arms), np.int64)
+        self.last_checkpoint = checkpoints - 1
+        row = {"run": (), "checkpoint": (checkpoints,), "arm": (n_arms,)}
+        for name, (dtype, per) in self._declared().items():
+            setattr(self, name, np.zeros((len(seeds), *row[per]), dtype))
+
+    def _declared(self) -> dict[str, _Column]:
+        members = (item for cls in reversed(type(self).__mro__) for item in vars(cls).items())
+        return {name: value for name, value in members if isinstance(value, _Column)}
 
     def record(self, agent: Any, bandit: Any, run: int, checkpoint: int) -> None:
-        raise NotImplementedError
+        if checkpoint == self.last_checkpoint:
+            for arm in range(bandit.n_arms):
+                self.pulls[run, arm] = bandit.counts[arm]
 
-    def record_pulls(self, bandit: Any, run: int) -> None:
-        for arm in range(bandit.n_arms):
-            self.pulls[run, arm] = bandit.counts[arm]
-
-    def chunk(self, seconds: float) -> Any:
-        raise NotImplementedError
+    def chunk(self, seconds: float) -> Columns:
+        """The arrays under their stored names, with each run's share of the processor time."""
+        declared, runs = self._declared(), len(self.pulls)
+        curves = [name for name in declared if declared[name].per == "checkpoint"]
+        columns = {name + CURVE: getattr(self, name) for name in curves}
+        columns |= {name: getattr(self, name) for name in declared if name not in curves}
+        return columns | {"seconds": np.full(runs, seconds / runs)}
 
 
 @compiled
 class RegretCurves(Recorder):
-    def __init__(self, seeds: Ints, checkpoints: int, n_arms: int) -> None:
-        super().__init__(seeds, checkpoints, n_arms)
-        self.curves = np.zeros((len(CURVES), len(seeds), checkpoints))
+    objective = "regret"
+    regret = column(per="checkpoint")
+    dynamic_regret = column(per="checkpoint")
+    reward = column(per="checkpoint")
+    optimal_pulls = column(per="checkpoint")
 
     def record(self, agent: Any, bandit: Any, run: int, checkpoint: int) -> None:
-        curves = self.curves
-        regret, dynamic_regret, optimal_pulls = bandit._regrets()
-        curves[0, run, checkpoint], curves[1, run, checkpoint] = regret, dynamic_regret
-        curves[2, run, checkpoint] = bandit._reward_so_far
-        curves[3, run, checkpoint] = optimal_pulls
-        if checkpoint == curves.shape[2] - 1:
-            self.record_pulls(bandit, run)
-
-    def chunk(self, seconds: float) -> Any:
-        return Chunk(self.curves, self.pulls, seconds)
+        super().record(agent, bandit, run, checkpoint)
+        at = run, checkpoint
+        self.regret[at], self.dynamic_regret[at], self.optimal_pulls[at] = bandit._regrets()
+        self.reward[at] = bandit._reward_so_far
 
 
 @compiled
 class MostPulledArm(Recorder):
     """The answer of an agent that only minimises regret."""
 
+    objective = "identification"
+    recommended = column("int64")
+    simple_regret = column()
+    done = column("bool")
+
     def __init__(self, seeds: Ints, checkpoints: int, n_arms: int) -> None:
         super().__init__(seeds, checkpoints, n_arms)
-        self.recommended, self.simple_regret = np.zeros(len(seeds), np.int64), np.zeros(len(seeds))
-        self.done = np.zeros(len(seeds), np.bool_)
         self.tie_breaks = seeds[:, 1] / 2**32  # uniform, and the run's own
 
     def record(self, agent: Any, bandit: Any, run: int, checkpoint: int) -> None:
-        self.record_pulls(bandit, run)
+        super().record(agent, bandit, run, checkpoint)
         arm, means, best = self.answer(agent, bandit, run), bandit._coming_means(), -inf
         for mean in means:
             best = max(best, mean)
@@ -91,9 +99,6 @@ class MostPulledArm(Recorder):
             arm += 1
             to_pass -= int(bandit.counts[arm] == most)
         return arm
-
-    def chunk(self, seconds: float) -> Any:
-        return Verdicts(self.pulls, self.recommended, self.simple_regret, self.done, seconds)
 
 
 @compiled

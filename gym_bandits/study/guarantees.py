@@ -12,7 +12,7 @@ from gym_bandits import theory
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.jit.compiling import is_compiled
-from gym_bandits.results.record import RegretBound
+from gym_bandits.results.record import Facts, RegretBound
 from gym_bandits.sim.jobs import Job
 
 # Classes are named, not imported, so that a study loads only those that it uses.
@@ -35,11 +35,32 @@ def bound_for(job: Job) -> RegretBound | None:
 
 def lai_robbins_for(bandit: Bandit) -> float | None:
     """The asymptotic regret / ln T, on fixed arms that differ only in their means."""
-    kind = _kind(bandit)
-    stds = np.unique(getattr(bandit, "std", 1.0))
+    family = _family(bandit)
+    return float(theory.lai_robbins_constant(bandit.means, *family)) if family else None
+
+
+def complexity_for(bandit: Bandit, delta: float | None) -> Facts | None:
+    """How hard the best arm is to identify, on Bernoulli or Gaussian arms with one best."""
+    family = _family(bandit)
+    if not family or family[0] not in ("bernoulli", "gaussian"):
+        return None
+    time = float(theory.characteristic_time(bandit.means, *family))
+    if not time < np.inf:
+        return None
+    bound = delta and float(theory.identification_lower_bound(bandit.means, delta, *family))
+    return {
+        "characteristic_time": time,
+        "weights": theory.optimal_weights(bandit.means, *family).tolist(),
+        "lower_bound": bound if bound != np.inf else None,
+    }
+
+
+def _family(bandit: Bandit) -> tuple[str, float] | None:
+    """The family's name and `std`, for one instance whose arms differ only in their means."""
+    kind, stds = _kind(bandit), np.unique(getattr(bandit, "std", 1.0))
     if kind not in _FAMILIES or not _is_one_instance(bandit) or len(stds) > 1:
         return None
-    return float(theory.lai_robbins_constant(bandit.means, kind.lower(), stds[0]))
+    return kind.lower(), stds[0]
 
 
 def _built_in(cls: object, package: str) -> str:

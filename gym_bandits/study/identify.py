@@ -1,35 +1,27 @@
 """`identify`: a study whose objective is to name the best arm."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from math import inf
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from gym_bandits import theory
 from gym_bandits.agents.base.stopping import StoppingAgent
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.specs import keywords
-from gym_bandits.envs.models.stochastic import Bernoulli, Gaussian
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.maths.thresholds import clean_delta
 from gym_bandits.report.view import Results
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.loop import StepsUntilDone
-from gym_bandits.sim.recorders import (
-    MostPulledArm,
-    RecommendedArm,
-    RecommendedArmWhenDone,
-    Verdicts,
-)
+from gym_bandits.sim.recorders import MostPulledArm, RecommendedArm, RecommendedArmWhenDone
 from gym_bandits.study.benchmark import worker_count
 from gym_bandits.study.entries import bandits, recipes
-from gym_bandits.study.objective import Facts, Objective, is_pretrained
 from gym_bandits.study.study import DEFAULT_RUNS, Study
 
 DEFAULT_MAX_PULLS = 1_000_000
@@ -83,7 +75,8 @@ def identify(
         learner_runs=learner_runs,
         seed=seed,
         checkpoints=(),
-        objective=Identification(delta),
+        recorder=MostPulledArm,
+        make_job=partial(_job, delta),
         about=about,
     )
     results: Results = study.run(worker_count(workers), progress, out, executor)
@@ -106,75 +99,38 @@ def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandi
     return built
 
 
-@dataclass(frozen=True)
-class Identification(Objective):
-    name = "identification"
-
-    delta: float | None = None  # None for a fixed budget
-
-    def job(self, recipe: Recipe, bandit: Bandit, rules: Rules) -> Job:
-        told: dict[str, Any] = {}
-        if self.delta is not None and "delta" in keywords(recipe.factory)[0]:
-            told["delta"] = self.delta
-        elif isinstance(recipe.factory, type) and issubclass(recipe.factory, StoppingAgent):
-            told["stop"] = False  # a budget is there to be spent
-        recipe = replace(recipe, arguments=told | recipe.arguments)
-        self._check(recipe, agent := recipe.build(bandit, 0))
-        if hasattr(agent, "done"):
-            rules = replace(rules, recorder=RecommendedArmWhenDone, stepper=StepsUntilDone)
-        else:
-            recorder = RecommendedArm if hasattr(agent, "recommend") else MostPulledArm
-            rules = replace(rules, recorder=recorder)
-        return job_for(recipe, bandit, rules)
-
-    def _check(self, recipe: Recipe, agent: Any) -> None:
-        stops = hasattr(agent, "done")
-        if self.delta is not None and not stops:
-            raise UnsuitableError(
-                "It has no `done`, so it never stops by itself. Give budget instead of delta, or "
-                "choose an agent that stops, such as track-and-stop."
-            )
-        recommends = callable(getattr(agent, "recommend", None))
-        if stops and not (recommends and isinstance(agent.done, bool | np.bool_)):
-            raise InputError(
-                f"{recipe.name}.done must be True or False, as an attribute or a property, and "
-                "needs a method recommend() beside it."
-            )
-        own = getattr(agent, "delta", self.delta)
-        if self.delta is not None and own != recipe.arguments.get("delta", self.delta):
-            raise InputError(
-                f"{recipe.name} builds an agent with delta={checks.brief(own)}, not {self.delta}. "
-                "Let it accept the keyword delta=, and pass that on."
-            )
-
-    def facts(self, job: Job) -> Facts:
-        delta = self.delta and clean_delta(job.recipe.arguments.get("delta", self.delta))
-        return {
-            "n_arms": job.bandit.n_arms,
-            "arm_names": job.bandit.arm_names,
-            "limit": job.bandit.horizon,
-            "delta": delta,
-            "complexity": _complexity(job.bandit, delta),
-            "pretrained": is_pretrained(job),
-        }
-
-    def empty(self, facts: Facts, runs: int) -> Verdicts:
-        pulls = np.zeros((runs, facts["n_arms"]), np.int64)
-        return Verdicts(pulls, np.zeros(runs, np.int64), np.zeros(runs), np.zeros(runs, bool), 0.0)
+def _job(delta: float | None, recipe: Recipe, bandit: Bandit, rules: Rules) -> Job:
+    """A job whose recorder and stepper suit the agent. `delta` is None for a fixed budget."""
+    told: dict[str, Any] = {}
+    if delta is not None and "delta" in keywords(recipe.factory)[0]:
+        told["delta"] = delta
+    elif isinstance(recipe.factory, type) and issubclass(recipe.factory, StoppingAgent):
+        told["stop"] = False  # so that it uses the whole budget
+    recipe = replace(recipe, arguments=told | recipe.arguments)
+    _check(delta, recipe, agent := recipe.build(bandit, 0))
+    if hasattr(agent, "done"):
+        rules = replace(rules, recorder=RecommendedArmWhenDone, stepper=StepsUntilDone)
+    elif hasattr(agent, "recommend"):
+        rules = replace(rules, recorder=RecommendedArm)
+    return job_for(recipe, bandit, rules)
 
 
-def _complexity(bandit: Any, delta: float | None) -> Facts | None:
-    """The theorem is for one instance of one family, with one best arm."""
-    stds = np.unique(getattr(bandit, "std", 1.0))
-    if type(bandit) not in (Bernoulli, Gaussian) or bandit.resample or len(stds) > 1:
-        return None
-    model = bandit.family or "bernoulli", stds[0]
-    time = float(theory.characteristic_time(bandit.means, *model))
-    if not time < inf:
-        return None
-    bound = delta and float(theory.identification_lower_bound(bandit.means, delta, *model))
-    return {
-        "characteristic_time": time,
-        "weights": theory.optimal_weights(bandit.means, *model).tolist(),
-        "lower_bound": bound if bound != inf else None,
-    }
+def _check(delta: float | None, recipe: Recipe, agent: Any) -> None:
+    stops = hasattr(agent, "done")
+    if delta is not None and not stops:
+        raise UnsuitableError(
+            "It has no `done`, so it never stops by itself. Give budget instead of delta, or "
+            "choose an agent that stops, such as track-and-stop."
+        )
+    recommends = callable(getattr(agent, "recommend", None))
+    if stops and not (recommends and isinstance(agent.done, bool | np.bool_)):
+        raise InputError(
+            f"{recipe.name}.done must be True or False, as an attribute or a property, and "
+            "needs a method recommend() beside it."
+        )
+    own = getattr(agent, "delta", delta)
+    if delta is not None and own != recipe.arguments.get("delta", delta):
+        raise InputError(
+            f"{recipe.name} builds an agent with delta={checks.brief(own)}, not {delta}. "
+            "Let it accept the keyword delta=, and pass that on."
+        )

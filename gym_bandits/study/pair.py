@@ -1,62 +1,43 @@
 """One agent on one environment, and its runs as they come in, in any order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.core.checks import Ints
-from gym_bandits.results.record import Record
-from gym_bandits.study.objective import Columns, Facts, Objective
+from gym_bandits.results.record import Columns, Facts, Record
 
 
 @dataclass(eq=False)
 class Pair:
-    objective: Objective
     env: str
     agent: str
     runs: int
     facts: Facts
-
-    @cached_property
-    def run_bytes(self) -> int:
-        one = self.objective.columns(self.objective.empty(self.facts, 1))
-        return sum(values.nbytes for values in one.values())
-
-    @cached_property
-    def _whole(self) -> Any:
-        """The record's own arrays. Runs are copied straight into them, and never again."""
-        return self.objective.empty(self.facts, self.runs)
-
-    @cached_property
-    def columns(self) -> Columns:
-        return self.objective.columns(self._whole) | {"seconds": np.zeros(self.runs)}
+    run_bytes: int = 0
+    columns: Columns = field(default_factory=dict)
 
     @cached_property
     def done(self) -> NDArray[np.bool_]:
         return np.zeros(self.runs, bool)
 
-    def put(self, runs: slice | Ints, columns: Columns) -> None:
-        for name, values in self.columns.items():
-            values[runs] = columns[name]
-        self.done[runs] = True
-
-    def put_chunk(self, runs: range, chunk: Any) -> None:
-        seconds = {"seconds": np.array(chunk.seconds / len(runs))}
-        self.put(slice(runs.start, runs.stop), self.objective.columns(chunk) | seconds)
+    def put(self, runs: range | Ints, columns: Columns) -> None:
+        """Copy runs straight into the record's own arrays. They are never copied again."""
+        rows = slice(runs.start, runs.stop) if isinstance(runs, range) else runs
+        for name, values in columns.items():
+            if name not in self.columns:
+                self.columns[name] = np.zeros((self.runs, *values.shape[1:]), values.dtype)
+            self.columns[name][rows] = values
+        self.done[rows] = True
 
     def gaps(self) -> list[range]:
         """The runs still to do."""
         edges = np.flatnonzero(np.diff(self.done, prepend=True, append=True))
         return [range(*ends) for ends in edges.reshape(-1, 2).tolist()]
 
-    def head(self, runs: int) -> Self:
-        """A pair of just the first runs."""
-        shorter = replace(self, runs=runs)
-        shorter.put(slice(runs), {name: values[:runs] for name, values in self.columns.items()})
-        return shorter
-
-    def record(self) -> Record:
-        return Record(self.env, self.agent, self.facts, self.columns)
+    def record(self, runs: int | None = None) -> Record:
+        """The record of the first `runs` runs, or of all."""
+        columns = {name: values[:runs] for name, values in self.columns.items()}
+        return Record(self.env, self.agent, self.facts, columns)

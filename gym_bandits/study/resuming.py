@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.core import checks
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Missing
+from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
+from gym_bandits.results.summary import OBJECTIVES
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.identity import Identities
-from gym_bandits.study.objective import Columns, Objective, objective_named
 from gym_bandits.study.pair import Pair
 
 # Finished runs wait in memory, or a night's study would be a million files. A kill loses at most
@@ -56,15 +57,17 @@ class RunWriter:
         }
         return {pair: [range(r, r + 1) for r in sorted(runs)] for pair, runs in firsts.items()}
 
-    def _holds(self, pair: Pair, key: str, replays: Mapping[int, Any]) -> bool:
+    def _holds(self, pair: Pair, key: str, replays: Mapping[int, Columns]) -> bool:
         if self.identities[pair].is_complete:
             return True
         path = min(self.files[key], key=_first_run)
         if _first_run(path) not in replays:  # it raised
             return False
-        stored, again = _read(pair, self.store, path), replays[_first_run(path)]
-        columns = pair.objective.columns(again).items()
-        return all(np.array_equal(values[0], stored[name][0]) for name, values in columns)
+        stored, again = self.store.read(path), replays[_first_run(path)]
+        return stored.keys() - {"run"} == again.keys() and all(
+            np.array_equal(again[name][0], stored[name][0], equal_nan=True)
+            for name in again.keys() - {"seconds"}
+        )
 
     def _reuse(self, pair: Pair, holding: list[str]) -> str:
         """Fill the pair with the stored runs that still hold, and choose the key for the rest."""
@@ -81,10 +84,10 @@ class RunWriter:
 
     def begin(
         self,
-        objective: Objective,
+        objective: str,
         study: dict[str, Any],
         missing: list[Missing],
-        replays: Mapping[Pair, Mapping[int, Any]],
+        replays: Mapping[Pair, Mapping[int, Columns]],
     ) -> None:
         """`replays` holds a chunk for each of `runs_to_replay`, unless it failed."""
         holding = {
@@ -99,7 +102,7 @@ class RunWriter:
                 + " Either something that they use has changed, or the seed does not fix them."
             )
         self.manifest = {
-            "objective": objective.name,
+            "objective": objective,
             "study": study,
             "pairs": [
                 {"env": p.env, "agent": p.agent, "runs": p.runs, "key": key, "facts": p.facts}
@@ -120,7 +123,7 @@ class RunWriter:
         for pair, chunks in replays.items():
             for run, chunk in chunks.items():
                 if run < pair.runs and not pair.done[run]:
-                    pair.put_chunk(range(run, run + 1), chunk)
+                    pair.put(range(run, run + 1), chunk)
         self.save(self.keys)
 
     def add(self, pair: Pair, runs: int, seconds: float) -> None:
@@ -141,10 +144,8 @@ class RunWriter:
             # Marked first: if Ctrl-C lands in between, a run is done again, not stored twice.
             self.saved[pair][new] = True
             step = 1 + int(2 * FILE_BYTES // pair.run_bytes)
-            for runs in (new[start : start + step] for start in range(0, len(new), step)):
-                columns = {name: values[runs] for name, values in pair.columns.items()}
-                columns = {"run": runs} | pair.objective.extras(pair.facts, columns) | columns
-                self.store.write_runs(self.keys[pair], pair.env, pair.agent, columns)
+            for start in range(0, len(new), step):
+                self.store.write_runs(self.keys[pair], pair.record(), new[start : start + step])
 
     def end(self, missing: list[Missing]) -> None:
         self.store.write_manifest(self.manifest | {"missing": list(map(asdict, missing))})
@@ -158,34 +159,29 @@ def _first_run(path: Path) -> int:
     return int(path.name.split("-")[2])
 
 
-def _read(pair: Pair, store: Store, path: Path) -> Columns:
-    shapes = {name: values.shape[1:] for name, values in pair.columns.items()}
-    return store.read(path, {"run": (), **shapes})
-
-
 def _fill(pair: Pair, store: Store, paths: Iterable[Path]) -> None:
-    for path in paths:
-        columns = _read(pair, store, path)
-        wanted = int(np.searchsorted(columns["run"], pair.runs))
-        pair.put(columns["run"][:wanted], {name: columns[name][:wanted] for name in pair.columns})
+    for columns in map(store.read, paths):
+        runs = columns.pop("run")
+        wanted = int(np.searchsorted(runs, pair.runs))
+        pair.put(runs[:wanted], {name: values[:wanted] for name, values in columns.items()})
 
 
 def read_study(store: Store) -> Results:
     """The latest study's results. An unfinished pair gives its runs up to the first gap."""
     manifest, files = store.manifest(), store.files()
-    objective, study = objective_named(manifest["objective"]), manifest["study"]
+    objective = checks.one_of("objective", manifest["objective"], OBJECTIVES)
     missing = [Missing(**gap) for gap in manifest["missing"]]
     failed, records = {(gap.env, gap.agent) for gap in missing}, []
     for entry in manifest["pairs"]:
-        pair = Pair(objective, entry["env"], entry["agent"], entry["runs"], entry["facts"])
+        pair = Pair(entry["env"], entry["agent"], entry["runs"], entry["facts"])
         if (pair.env, pair.agent) in failed:  # the runs that it survived would flatter it
             continue
         _fill(pair, store, files.get(entry["key"], ()))
-        if gaps := pair.gaps():
-            reason = f"only the first {gaps[0].start:,} of {pair.runs:,} runs are here"
+        runs = next((gap.start for gap in pair.gaps()), pair.runs)
+        if runs < pair.runs:
+            reason = f"only the first {runs:,} of {pair.runs:,} runs are here"
             reason += ". Run the study again to resume."
             missing.append(Missing(pair.env, pair.agent, reason, unfinished=True))
-            pair = pair.head(gaps[0].start)
-        if pair.runs:
-            records.append(pair.record())
-    return Results(records, missing, study, objective.name)
+        if runs:
+            records.append(pair.record(runs))
+    return Results(records, missing, manifest["study"], objective)

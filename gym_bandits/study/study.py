@@ -16,15 +16,17 @@ from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.report.view import Results
-from gym_bandits.results.record import Missing
+from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
+from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules, RunError
+from gym_bandits.sim.recorders import Recorder, RegretCurves
 from gym_bandits.study.execution.backends import Backend, backend_for
 from gym_bandits.study.execution.progress import Display, display
 from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
+from gym_bandits.study.facts import facts_of
 from gym_bandits.study.identity import versions
 from gym_bandits.study.limits import check_results, free_memory, memory_explained
-from gym_bandits.study.objective import Objective, Regret
 from gym_bandits.study.pair import Pair
 from gym_bandits.study.resuming import RunWriter
 
@@ -43,7 +45,7 @@ class BenchmarkError(RuntimeError):
 
 
 class Study:
-    """`objective` says what is measured; by default, regret. `about` joins the provenance."""
+    """`recorder` says what is measured. `about` joins the provenance."""
 
     @memory_explained()
     def __init__(
@@ -60,7 +62,8 @@ class Study:
         batch: int = 1,
         leap: bool = False,
         skip_unsuitable: bool = False,
-        objective: Objective | None = None,
+        recorder: type[Recorder] = RegretCurves,
+        make_job: Callable[[Recipe, Bandit, Rules], Job] = job_for,
         about: Mapping[str, Any] = {},
     ) -> None:
         seed = checks.integer("seed", seed)
@@ -72,16 +75,17 @@ class Study:
             if len(checkpoints) > MAX_CHECKPOINTS:
                 raise InputError(f"List at most {MAX_CHECKPOINTS:,} checkpoints.")
         runs_of = _run_counter(runs, other_runs, learner_runs, recipes)
-        self.objective = objective = objective or Regret()
+        self.objective = recorder.objective
         self.jobs: dict[Pair, Job] = {}
         self.skipped: list[Missing] = []
         self.faults: dict[tuple[str, str], tuple[int, RunError]] = {}  # with the chunk's first run
         size, free = 0, free_memory()
         for env, bandit in bandits.items():
-            rules = Rules(seed, rounds_to_record(checkpoints, bandit.horizon), delay, batch, leap)
+            rounds = rounds_to_record(checkpoints, bandit.horizon)
+            rules = Rules(seed, rounds, delay, batch, leap, recorder)
             for agent, recipe in recipes.items():
                 try:
-                    job = objective.job(recipe, bandit, rules)
+                    job = make_job(recipe, bandit, rules)
                 except UnsuitableError as error:
                     if not skip_unsuitable:
                         raise UnsuitableError(f"{agent} on {env}: {error}") from None
@@ -92,7 +96,8 @@ class Study:
                     self.faults[env, agent] = 0, (fault := RunError.at(0, 0, error))
                     fault.__cause__ = error
                 else:
-                    pair = Pair(objective, env, agent, runs_of(agent, job), objective.facts(job))
+                    facts = facts_of(job, about.get("delta"))
+                    pair = Pair(env, agent, runs_of(agent, job), facts, _run_bytes(job))
                     self.jobs[pair] = job
                     size += pair.runs * pair.run_bytes
                     check_results(size, free)
@@ -138,7 +143,7 @@ class Study:
             if writer and self.faults:
                 writer.end(self._missing())
         records = [pair.record() for pair in self.jobs if not self._failed(pair)]
-        results = Results(records, self._missing(), self.provenance, self.objective.name)
+        results = Results(records, self._missing(), self.provenance, self.objective)
         if failed := [gap for gap in self._missing() if gap.failed]:
             lines = (f"{gap.agent} failed on {gap.env}, in {gap.reason}" for gap in failed)
             cause = self.faults[failed[0].env, failed[0].agent][1]
@@ -147,9 +152,9 @@ class Study:
 
     def _replay(
         self, todo: Mapping[Pair, list[range]], backend: Backend, shown: Display
-    ) -> dict[Pair, dict[int, Any]]:
+    ) -> dict[Pair, dict[int, Columns]]:
         """Each run's chunk, for the pairs that did not fail."""
-        replays: dict[Pair, dict[int, Any]] = {pair: {} for pair in todo}
+        replays: dict[Pair, dict[int, Columns]] = {pair: {} for pair in todo}
         if todo:
             logging.getLogger("gym_bandits").info("Replaying a stored run of your code, to check.")
             with contextlib.closing(self._outcomes(todo, backend, shown)) as outcomes:
@@ -161,7 +166,7 @@ class Study:
         todo = {pair: pair.gaps() for pair in self.jobs if not self._failed(pair)}
         with contextlib.closing(self._outcomes(todo, backend, shown)) as outcomes:
             for pair, outcome in outcomes:
-                pair.put_chunk(outcome.runs, outcome.chunk)
+                pair.put(outcome.runs, outcome.chunk)
                 if writer:
                     writer.add(pair, len(outcome.runs), outcome.seconds / backend.workers)
 
@@ -188,6 +193,10 @@ class Study:
             Missing(env, agent, str(self.faults[env, agent][1]), failed=True)
             for env, agent in sorted(self.faults)
         ]
+
+
+def _run_bytes(job: Job) -> int:
+    return sum(values.nbytes for values in job.recorder_for(range(1)).chunk(0).values())
 
 
 def _run_counter(

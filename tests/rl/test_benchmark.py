@@ -13,6 +13,7 @@ import gym_bandits
 from gym_bandits import BenchmarkError, InputError
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.envs.models.stochastic import Bernoulli
+from gym_bandits.results.record import Record
 from gym_bandits.rl import presets
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Rules
@@ -26,7 +27,7 @@ def play_here(agent, horizon=100, runs=range(1)):
     """A benchmark's job, without the cost of a process."""
     bandit = Bernoulli(n_arms=3, resample=True, horizon=horizon)
     job = job_for(Recipe.of(agent), bandit, Rules(0, (horizon // 2, horizon)))
-    return job.play(runs, np.zeros(2, np.int64))
+    return Record("env", "agent", {}, job.play(runs, np.zeros(2, np.int64)))
 
 
 class RoundRobin:

@@ -58,15 +58,15 @@ def test_losing_a_worker_changes_nothing(cluster, tmp_path, monkeypatch):
     (tmp_path / "cluster_helper.py").write_text("def pick(rng, n):\n    return rng.randrange(n)\n")
     study = {"envs": ENV, "horizon": 50, "runs": 60}
     local = benchmark(agents={"mine": f"{tmp_path}/mine.py:Slow", "ucb1": "ucb1"}, **study)
-    put_chunk, lost = Pair.put_chunk, []
+    put, lost = Pair.put, []
 
     def kill_a_busy_worker(pair, runs, chunk):
-        put_chunk(pair, runs, chunk)
+        put(pair, runs, chunk)
         if not lost and pair.agent == "mine" and all(client.processing().values()):
             workers[0].kill()
             lost.append(pair.runs - pair.done.sum())
 
-    monkeypatch.setattr(Pair, "put_chunk", kill_a_busy_worker)
+    monkeypatch.setattr(Pair, "put", kill_a_busy_worker)
     agents = {"mine": f"{tmp_path}/mine.py:Slow(pause=0.05)", "ucb1": "ucb1"}
     remote = benchmark(agents=agents, executor=client, out=tmp_path / "out", **study)
     assert lost[0] > 0
