@@ -1,15 +1,17 @@
 """Options that several commands share."""
 
 import contextlib
+import inspect
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter, Token
 
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import plain
+from gym_bandits.study.settings import Setting
 
 CONNECT_SECONDS = 10
 
@@ -26,6 +28,29 @@ def _count(_: Any, tokens: Sequence[Token]) -> int:
 Count = Annotated[int | None, Parameter(converter=_count, allow_leading_hyphen=True)]
 Specs = Annotated[list[str] | None, Parameter(consume_multiple=True, negative=(), json_list=False)]
 Format = Literal["table", "json", "csv"]
+Command = TypeVar("Command", bound=Callable[..., Any])
+_OPTION_TYPES: dict[type, Any] = {int: Count, bool: Annotated[bool | None, Parameter(negative=())]}
+
+
+def with_options(settings: dict[str, Setting]) -> Callable[[Command], Command]:
+    """A decorator that replaces a command's `**settings` with an option for each, None by default.
+
+    They follow its first two options, and leave alone those that the command declares itself.
+    """
+
+    def decorate(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        added = []
+        for name, (kind, text) in settings.items():
+            if name not in command.__annotations__:
+                hint = Annotated[_OPTION_TYPES.get(kind, kind | None), Parameter(help=text)]  # type: ignore[valid-type]
+                added.append(own[-1].replace(name=name, default=None, annotation=hint))
+                command.__annotations__[name] = hint
+        at = 2 + sum(p.kind is p.POSITIONAL_ONLY for p in own)
+        vars(command)["__signature__"] = inspect.Signature([*own[:at], *added, *own[at:]])
+        return command
+
+    return decorate
 
 
 def note(text: str) -> None:
@@ -33,7 +58,11 @@ def note(text: str) -> None:
 
 
 @contextlib.contextmanager
-def cluster_at(address: str) -> Iterator[Any]:
+def cluster_at(address: str | None) -> Iterator[Any]:
+    """A Dask client, or None without an address."""
+    if address is None:
+        yield None
+        return
     try:
         from distributed import Client
     except ImportError:

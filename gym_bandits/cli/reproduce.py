@@ -1,18 +1,19 @@
 """`gym-bandits reproduce`."""
 
 import textwrap
-from typing import Annotated, Literal
+from typing import Annotated
 
 import polars as pl
 from cyclopts import Parameter
 
+from gym_bandits.cli.options import Format
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
 from gym_bandits.reproduce import catalogue
 from gym_bandits.reproduce.check import DISAGREES
 from gym_bandits.reproduce.lab import Effort, Lab
-from gym_bandits.study.benchmark import worker_count
+from gym_bandits.study.study import worker_count
 
 Switch = Annotated[bool, Parameter(negative=())]
 
@@ -25,7 +26,7 @@ def run(
     full: Switch = False,
     seed: int = 0,
     workers: int | None = None,
-    format: Literal["table", "json", "csv"] = "table",
+    format: Format = "table",
 ) -> int:
     """Simulate theorems and published results afresh. Exits with 1 if one disagrees.
 

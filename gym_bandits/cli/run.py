@@ -6,44 +6,35 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
-
-from gym_bandits.cli.options import Count, Format, Specs, cluster_at, note
+from gym_bandits.cli.options import Format, Specs, cluster_at, note, with_options
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
-from gym_bandits.report.terminal import render_leaderboard, render_table
+from gym_bandits.report.terminal import render_leaderboard
 from gym_bandits.report.view import Results
 from gym_bandits.results.store import PLOT, Store
-from gym_bandits.study.benchmark import study_of, worker_count
+from gym_bandits.study.benchmark import benchmark, study_of
 from gym_bandits.study.limits import memory_explained
+from gym_bandits.study.settings import settings_of
 from gym_bandits.study.study import BenchmarkError
 from gym_bandits.study.suites import suite_named
 
 PICTURES = (".png", ".pdf", ".svg")
 
 
+@with_options(settings_of(benchmark))
 def run(
     study: Path | None = None,
     /,
     *,
     env: Specs = None,
     agent: Specs = None,
-    suite: str | None = None,
-    horizon: Count = None,
-    runs: Count = None,
-    learner_runs: Count = None,
-    seed: Count = None,
-    workers: Count = None,
-    checkpoints: Count = None,
-    delay: Count = None,
-    batch: Count = None,
-    leap: Annotated[bool | None, Parameter(negative=())] = None,
     out: Path | None = None,
     plot: Path | None = None,
     scheduler: str | None = None,
     format: Format = "table",
+    **options: Any,
 ) -> int:
     """Play every agent on every environment, and print their regret.
 
@@ -51,41 +42,26 @@ def run(
         study: A TOML file that lists the environments and agents. Options override its settings.
         env: Environments, such as "Bandit-Bernoulli-v0(means=[0.9, 0.8])".
         agent: Agents, such as ucb1, "epsilon-greedy(epsilon=0.05)" or my_file.py:MyAgent.
-        suite: A suite from `gym-bandits list`, in place of --env. Its baselines join the agents.
-        horizon: Pulls in a run. By default, each environment's own.
-        runs: Runs of each pair. By default, 100 or the suite's own.
-        learner_runs: Runs of each RL learner. By default, at most 10.
-        seed: Fixes every result. By default, 0.
-        workers: Cores to use. By default, all.
-        checkpoints: Roughly how many points of each curve to keep. By default, up to 64.
-        delay: Each reward arrives this many pulls late.
-        batch: Rewards arrive together, after every so many pulls.
-        leap: Where possible, skip over rounds in which the agent is sure of its arm.
         out: A folder for the runs and a regret plot. The same command then resumes.
         plot: A .png, .pdf or .svg file for the regret plot.
         scheduler: The address of a Dask scheduler, whose workers then play the runs.
         format: How to print the summary.
     """
-    options: dict[str, Any] = {"envs": env, "agents": agent, "suite": suite, "horizon": horizon}
-    options |= {"runs": runs, "learner_runs": learner_runs, "seed": seed, "leap": leap}
-    options |= {"checkpoints": checkpoints, "delay": delay, "batch": batch}
-    options["out"] = out and out.absolute()
+    options |= {"envs": env, "agents": agent, "out": out and out.absolute()}
     plot = plot and _picture_path(plot)
     with _settings(study, options) as settings, memory_explained(), contextlib.ExitStack() as stack:
-        folder = settings.pop("out", None)
-        store = None if folder is None else Store(folder)
-        plan, cores = study_of(**settings), worker_count(workers)
-        executor = None if scheduler is None else stack.enter_context(cluster_at(scheduler))
+        plan = study_of(**settings)
+        store, executor = plan.store, stack.enter_context(cluster_at(scheduler))
         if store:  # held until the plot is in, so that it is never another study's
             stack.enter_context(store.locked(note))
         try:
-            results = plan.run(cores, True, folder, executor)
+            results = plan.run(executor)
         except BenchmarkError as error:
             results = error.results
         except KeyboardInterrupt:
             note("Stopped. The same command resumes." if store else "Stopped.")
             raise
-        render_table(results, format)
+        results.show(format)
         chosen = suite_named(settings["suite"]) if "suite" in settings else None
         if chosen and format == "table":
             render_leaderboard(results)

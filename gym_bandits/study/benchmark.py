@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.view import Results
 from gym_bandits.results.store import Store
+from gym_bandits.sim.recorders import Recorder, RegretCurves
 from gym_bandits.study.entries import bandits, recipes
 from gym_bandits.study.limits import memory_explained
 from gym_bandits.study.resuming import read_study
@@ -33,21 +33,23 @@ def benchmark(
     executor: Any = None,
     progress: bool = True,
 ) -> Results:
-    """Play every agent on every environment. In run r, all agents meet the same luck.
+    """Play every agent on every environment. In run r, all get the same random numbers.
 
     Args:
         envs: Specs such as "Bandit-Bernoulli-v0(means=[0.9, 0.8])", made environments or `Bandit`
             classes: a list, or a dict from label to these.
         agents: Specs such as "epsilon-greedy(epsilon=0.05)", classes, factories, SB3
             algorithms or trained models, or functions that train on an `env`; likewise.
-        suite: A suite's name, in place of `envs`. Its baselines join the `agents`.
+        suite: A suite from `gym-bandits list`, in place of the environments. Its baselines join
+            the agents.
         horizon: Pulls in a run. By default, each environment's own.
-        runs: Runs of each pair, or a dict from an agent's label to its runs. By default, 100 or
-            the suite's own.
+        runs: Runs of each pair. By default, 100 or the suite's own. In Python, it may be a dict
+            from an agent's label to its runs.
         learner_runs: Runs of each RL learner, which is far slower. By default, at most 10.
-        seed: Fixes every result, whatever the workers and the other agents.
+        seed: Fixes every result, whatever the workers and the other agents. By default, 0.
         workers: Cores to use. By default, all.
-        checkpoints: The rounds at which curves are kept, or roughly how many. By default, up to 64.
+        checkpoints: Roughly how many points of each curve to keep. By default, up to 64. In
+            Python, it may list the rounds.
         delay: Each reward arrives this many pulls late.
         batch: Rewards arrive together, after every so many pulls.
         leap: Where possible, skip over rounds in which the agent is sure of its arm.
@@ -60,21 +62,7 @@ def benchmark(
             `out` cannot be written.
         BenchmarkError: After the other agents have finished, if one of them failed.
     """
-    study = study_of(
-        envs,
-        agents,
-        suite=suite,
-        horizon=horizon,
-        runs=runs,
-        learner_runs=learner_runs,
-        seed=seed,
-        checkpoints=checkpoints,
-        delay=delay,
-        batch=batch,
-        leap=leap,
-    )
-    results: Results = study.run(worker_count(workers), progress, out, executor)
-    return results
+    return study_of(**locals()).run(executor)
 
 
 @memory_explained()
@@ -83,44 +71,32 @@ def load(folder: str | PathLike[str]) -> Results:
     return read_study(Store(folder))
 
 
+def with_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """All of `benchmark`'s keywords. One that is absent or None gets its default."""
+    defaults = benchmark.__kwdefaults__ or {}
+    return defaults | {name: value for name, value in given.items() if value is not None}
+
+
 def study_of(
-    envs: Any = None,
-    agents: Any = None,
-    *,
-    suite: str | None = None,
-    horizon: int | None = None,
-    **settings: Any,
+    envs: Any = None, agents: Any = None, recorder: type[Recorder] = RegretCurves, **given: Any
 ) -> Study:
-    """`settings` are those of `Study`, with None for its default or the suite's."""
-    settings = {key: value for key, value in settings.items() if value is not None}
-    if suite is None:
-        for kind, given in {"environments": envs, "agents": agents}.items():
-            if given is None:
+    """The study that `benchmark`'s arguments describe, checked but not yet run."""
+    settings = with_defaults(given)
+    horizon = settings["horizon"]
+    if settings["suite"] is None:
+        for kind, entries in {"environments": envs, "agents": agents}.items():
+            if entries is None:
                 raise InputError(f"The study has no {kind}. Name at least one, or a suite.")
         players = recipes(agents)
-        return Study(bandits(envs, horizon, len(players)), players, **settings)
-    chosen = suite_named(suite)
+        return Study(bandits(envs, horizon, len(players)), players, settings, recorder)
+    suite = suite_named(settings["suite"])
     if envs is not None:
         raise InputError("A suite has its own environments. Leave out either it or yours.")
-    players = recipes(chosen.agents)
+    players = recipes(suite.agents)
     for label, recipe in ({} if agents is None else recipes(agents)).items():
         if players.setdefault(label, recipe) != recipe:
-            raise InputError(f"{label!r} is a baseline of {chosen.name}. Relabel your agent.")
-    defaults: dict[str, Any] = {"runs": chosen.runs, "other_runs": chosen.runs}
+            raise InputError(f"{label!r} is a baseline of {suite.name}. Relabel your agent.")
+    settings.setdefault("other_runs", suite.runs)
     # With another horizon it is no longer the suite that others have run.
-    about = {"suite": chosen.name if horizon is None else f"{chosen.name} at another horizon"}
-    return Study(
-        bandits(chosen.envs, horizon, len(players)),
-        players,
-        skip_unsuitable=True,
-        about=about,
-        **(defaults | settings),
-    )
-
-
-def worker_count(workers: int | None) -> int:
-    if workers is None:
-        import loky
-
-        return int(loky.cpu_count())
-    return checks.integer("workers", workers, 1, 4096)
+    about = {"suite": suite.name if horizon is None else f"{suite.name} at another horizon"}
+    return Study(bandits(suite.envs, horizon, len(players)), players, settings, recorder, about)

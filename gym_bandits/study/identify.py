@@ -20,7 +20,7 @@ from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.loop import StepsUntilDone
 from gym_bandits.sim.recorders import MostPulledArm, RecommendedArm, RecommendedArmWhenDone
-from gym_bandits.study.benchmark import worker_count
+from gym_bandits.study.benchmark import with_defaults
 from gym_bandits.study.entries import bandits, recipes
 from gym_bandits.study.study import DEFAULT_RUNS, Study
 
@@ -48,12 +48,15 @@ def identify(
 
     Args:
         delta: Fixed confidence: the chance of a wrong answer that agents may take. A run lasts
-            until its agent is `done`.
+            until its agent is `done`. Give either this or a budget.
         budget: Fixed budget: the pulls in a run. An agent without `recommend` names the arm that
             it pulled most.
-        max_pulls: With `delta`, the pulls after which a run is cut off and reported as unstopped.
-            By default, a million.
+        max_pulls: At a fixed confidence, the pulls after which a run is cut off and reported as
+            unstopped. By default, a million.
+        runs: Runs of each pair. By default, 100. In Python, it may be a dict from an agent's label
+            to its runs.
     """
+    settings = with_defaults({**locals(), "checkpoints": ()})
     if (delta is None) == (budget is None):
         raise InputError(
             "Give either delta, to stop at a confidence, or budget, to stop after so many pulls."
@@ -68,26 +71,17 @@ def identify(
         delta, limit = clean_delta(delta), checks.integer("max_pulls", limit, 1, checks.MAX_HORIZON)
         about = {"delta": delta, "max_pulls": limit}
     players = recipes(agents)
-    study = Study(
-        _fixed_bandits(list(envs) if isinstance(envs, Iterator) else envs, limit, len(players)),
-        players,
-        runs=runs,
-        learner_runs=learner_runs,
-        seed=seed,
-        checkpoints=(),
-        recorder=MostPulledArm,
-        make_job=partial(_job, delta),
-        about=about,
-    )
-    results: Results = study.run(worker_count(workers), progress, out, executor)
-    return results
+    built = _fixed_bandits(list(envs) if isinstance(envs, Iterator) else envs, limit, len(players))
+    return Study(built, players, settings, MostPulledArm, about, partial(_job, delta)).run(executor)
 
 
 def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandit]:
     try:
         built = bandits(envs, limit, agents)
     except InputError:
-        if limit is not None:  # a table that is too short has a deeper fault, which comes first
+        if (
+            limit is not None
+        ):  # a table that is too short may also change, which is the error to report
             _fixed_bandits(envs, None, agents)
         raise
     for env, bandit in built.items():

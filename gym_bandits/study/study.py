@@ -6,7 +6,6 @@ import logging
 import numbers
 import platform
 from collections.abc import Callable, Generator, Iterable, Mapping
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Job, Rules, RunError
-from gym_bandits.sim.recorders import Recorder, RegretCurves
+from gym_bandits.sim.recorders import Recorder
 from gym_bandits.study.execution.backends import Backend, backend_for
 from gym_bandits.study.execution.progress import Display, display
 from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
@@ -45,36 +44,36 @@ class BenchmarkError(RuntimeError):
 
 
 class Study:
-    """`recorder` says what is measured. `about` joins the provenance."""
+    """`settings` holds `benchmark`'s keywords, and `recorder` says what is measured.
+
+    `about` joins the provenance. A suite skips the pairs that are unsuitable.
+    """
 
     @memory_explained()
     def __init__(
         self,
         bandits: Mapping[str, Bandit],
         recipes: Mapping[str, Recipe],
-        *,
-        runs: int | Mapping[str, int] = DEFAULT_RUNS,
-        other_runs: int = DEFAULT_RUNS,  # for the agents that a dict of runs leaves out
-        learner_runs: int | None = None,
-        seed: int = 0,
-        checkpoints: int | Iterable[int] | None = None,
-        delay: int = 0,
-        batch: int = 1,
-        leap: bool = False,
-        skip_unsuitable: bool = False,
-        recorder: type[Recorder] = RegretCurves,
-        make_job: Callable[[Recipe, Bandit, Rules], Job] = job_for,
+        settings: Mapping[str, Any],
+        recorder: type[Recorder],
         about: Mapping[str, Any] = {},
+        make_job: Callable[[Recipe, Bandit, Rules], Job] = job_for,
     ) -> None:
-        seed = checks.integer("seed", seed)
-        delay = checks.integer("delay", delay, 0, 10**7)
-        batch = checks.integer("batch", batch, 1, 10**7)
-        leap = checks.flag("leap", leap)
+        rules: dict[str, Any] = {
+            "seed": checks.integer("seed", settings["seed"]),
+            "delay": checks.integer("delay", settings["delay"], 0, 10**7),
+            "batch": checks.integer("batch", settings["batch"], 1, 10**7),
+            "leap": checks.flag("leap", settings["leap"]),
+        }
+        self.workers = worker_count(settings["workers"])
+        self.progress = checks.flag("progress", settings["progress"])
+        self.store = None if settings["out"] is None else Store(settings["out"])
+        checkpoints = settings["checkpoints"]
         if np.iterable(checkpoints):
             checkpoints = list(itertools.islice(checkpoints, MAX_CHECKPOINTS + 1))
             if len(checkpoints) > MAX_CHECKPOINTS:
                 raise InputError(f"List at most {MAX_CHECKPOINTS:,} checkpoints.")
-        runs_of = _run_counter(runs, other_runs, learner_runs, recipes)
+        runs_of = _run_counter(settings, recipes)
         self.objective = recorder.objective
         self.jobs: dict[Pair, Job] = {}
         self.skipped: list[Missing] = []
@@ -82,12 +81,12 @@ class Study:
         size, free = 0, free_memory()
         for env, bandit in bandits.items():
             rounds = rounds_to_record(checkpoints, bandit.horizon)
-            rules = Rules(seed, rounds, delay, batch, leap, recorder)
+            env_rules = Rules(checkpoints=rounds, recorder=recorder, **rules)
             for agent, recipe in recipes.items():
                 try:
-                    job = make_job(recipe, bandit, rules)
+                    job = make_job(recipe, bandit, env_rules)
                 except UnsuitableError as error:
-                    if not skip_unsuitable:
+                    if settings["suite"] is None:
                         raise UnsuitableError(f"{agent} on {env}: {error}") from None
                     self.skipped.append(Missing(env, agent, str(error)))
                 except (InputError, MemoryError):
@@ -96,17 +95,14 @@ class Study:
                     self.faults[env, agent] = 0, (fault := RunError.at(0, 0, error))
                     fault.__cause__ = error
                 else:
-                    facts = facts_of(job, about.get("delta"))
+                    facts = facts_of(job, settings.get("delta"))
                     pair = Pair(env, agent, runs_of(agent, job), facts, _run_bytes(job))
                     self.jobs[pair] = job
                     size += pair.runs * pair.run_bytes
                     check_results(size, free)
         self.provenance = {
             **about,
-            "seed": seed,
-            "delay": delay,
-            "batch": batch,
-            "leap": leap,
+            **rules,
             "parameters": {
                 label: {"name": recipe.name, "arguments": _as_json(recipe.arguments)}
                 for label, recipe in recipes.items()
@@ -120,20 +116,13 @@ class Study:
         }
 
     @memory_explained()
-    def run(
-        self,
-        workers: int,
-        progress: bool,
-        out: str | PathLike[str] | None = None,
-        executor: Any = None,
-    ) -> Results:
-        """The results. With `out`, stored runs that still hold are reused."""
-        progress = checks.flag("progress", progress)
-        with display(progress) as shown, contextlib.ExitStack() as stack:
-            backend, writer = backend_for(executor, workers), None
-            if out is not None:
-                stack.enter_context((store := Store(out)).locked(shown.say))
-                writer = RunWriter(store, self.jobs, shown.say)
+    def run(self, executor: Any = None) -> Results:
+        """The results. With a store, its runs are reused if they still hold."""
+        with display(self.progress) as shown, contextlib.ExitStack() as stack:
+            backend, writer = backend_for(executor, self.workers), None
+            if self.store:
+                stack.enter_context(self.store.locked(shown.say))
+                writer = RunWriter(self.store, self.jobs, shown.say)
             backend.prepare(list(self.jobs.values()))
             if writer:
                 replays = self._replay(writer.runs_to_replay(), backend, shown)
@@ -199,20 +188,30 @@ def _run_bytes(job: Job) -> int:
     return sum(values.nbytes for values in job.recorder_for(range(1)).chunk(0).values())
 
 
-def _run_counter(
-    runs: int | Mapping[str, int], other_runs: int, learner_runs: int | None, agents: Iterable[str]
-) -> Callable[[str, Job], int]:
+def worker_count(workers: int | None) -> int:
+    if workers is None:
+        import loky
+
+        return int(loky.cpu_count())
+    return checks.integer("workers", workers, 1, 4096)
+
+
+def _run_counter(settings: Mapping[str, Any], agents: Iterable[str]) -> Callable[[str, Job], int]:
+    """How many runs an agent gets. `other_runs` is for the agents that `runs` does not cover."""
+
     def checked(name: str, count: Any) -> int:
         return checks.integer(name, count, 1, MAX_RUNS)
 
+    runs = {} if settings["runs"] is None else settings["runs"]
+    other_runs = settings.get("other_runs", DEFAULT_RUNS)
     own, usual = (runs, other_runs) if isinstance(runs, Mapping) else ({}, runs)
     named = {
         checks.one_of("agent in runs:", label, agents): checked(f"runs of {label}", count)
         for label, count in own.items()
     }
     others = checked("runs", usual)
-    few = min(others, DEFAULT_LEARNER_RUNS) if learner_runs is None else learner_runs
-    learners = checked("learner_runs", few)
+    few = settings["learner_runs"]
+    learners = min(others, DEFAULT_LEARNER_RUNS) if few is None else checked("learner_runs", few)
     return lambda agent, job: named.get(agent, learners if job.needs_process else others)
 
 

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
 from gym_bandits.core import checks
 from gym_bandits.core.specs import parse_spec
 from gym_bandits.errors import InputError
+from gym_bandits.study.benchmark import benchmark
 from gym_bandits.study.limits import check_pairs
+from gym_bandits.study.settings import settings_of
 
 MAX_GRID = 10_000
 
@@ -42,25 +44,23 @@ class _Agent(_Env):
     runs: Any = None
 
 
-class _File(_Table):
-    """The settings' values are checked where `benchmark`'s are."""
-
+class _Entries(_Table):
     envs: list[_Env] = []
     agents: list[_Agent] = []
-    suite: str | None = None
-    out: str | None = None
-    horizon: Any = None
-    runs: int | float | None = None
-    learner_runs: Any = None
-    seed: Any = None
-    checkpoints: Any = None
-    delay: Any = None
-    batch: Any = None
-    leap: Any = None
+    runs: int | float | None = None  # an agent's own runs go in its table
+
+
+# Values other than text are checked where `benchmark`'s are. Workers depend on the machine.
+_SETTINGS: dict[str, Any] = {
+    name: (str | None if setting.kind in (str, Path) else Any, None)
+    for name, setting in settings_of(benchmark).items()
+    if name not in ("runs", "workers")
+}
+_File = create_model("_File", __base__=_Entries, **_SETTINGS)
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
-    """Arguments for `study_of`, and `out`. Paths in them are relative to the file's folder."""
+    """Arguments for `study_of`. Paths in them are relative to the file's folder."""
     try:
         file = _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         settings = file.model_dump(exclude={"envs", "agents"}, exclude_none=True)

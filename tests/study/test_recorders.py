@@ -35,8 +35,8 @@ class First:
 
 
 def play(runs, out):
-    study = study_of(ENV, ["ucb1", First], runs=runs, checkpoints=[1, 2], recorder=Coverage)
-    return study.run(1, False, out)
+    settings = {"runs": runs, "checkpoints": [1, 2], "workers": 1, "progress": False, "out": out}
+    return study_of(ENV, ["ucb1", First], Coverage, **settings).run()
 
 
 def test_a_study_with_a_new_recorder_is_played_stored_resumed_and_loaded(tmp_path, capsys):
