@@ -18,6 +18,7 @@ import pytest
 
 import gym_bandits
 from gym_bandits import InputError, agents, envs
+from gym_bandits.study.entries import bandits
 from gym_bandits.study.suites import SUITES
 
 PINS = Path(__file__).with_name("pinned.json")
@@ -89,7 +90,8 @@ def pin_identify(agent, **settings):
 
 
 def pin_suite(name):
-    return json.loads(json.dumps(dataclasses.asdict(SUITES[name])))
+    (metric,) = {bandit.rank_by for bandit in bandits(SUITES[name].envs, None, 1).values()}
+    return json.loads(json.dumps(dataclasses.asdict(SUITES[name]) | {"metric": metric}))
 
 
 pin = functools.partial

@@ -18,7 +18,6 @@ from gym_bandits.study.benchmark import benchmark, study_of
 from gym_bandits.study.limits import memory_explained
 from gym_bandits.study.settings import settings_of
 from gym_bandits.study.study import BenchmarkError
-from gym_bandits.study.suites import suite_named
 
 PICTURES = (".png", ".pdf", ".svg")
 
@@ -62,11 +61,10 @@ def run(
             note("Stopped. The same command resumes." if store else "Stopped.")
             raise
         results.show(format)
-        chosen = suite_named(settings["suite"]) if "suite" in settings else None
-        if chosen and format == "table":
+        if "suite" in settings and format == "table":
             render_leaderboard(results)
         sys.stdout.flush()
-        _leave_plots(results, chosen.metric if chosen else "regret", store, plot)
+        _save_plots(results, store, plot)
     return int(any(missing.failed for missing in results.missing))
 
 
@@ -96,12 +94,12 @@ def _picture_path(path: Path) -> Path:
     return path.absolute()
 
 
-def _leave_plots(results: Results, metric: str, store: Store | None, plot: Path | None) -> None:
+def _save_plots(results: Results, store: Store | None, plot: Path | None) -> None:
     if not results.records or not (store or plot):
         return
     from gym_bandits.report.style import save_as
 
-    figure = results.plot(metric)
+    figure = results.plot()
     if store:
         save_as(figure, image := io.BytesIO(), "png")
         store.write(store.folder / PLOT, image.getvalue())

@@ -29,6 +29,7 @@ def facts_of(job: Job, delta: float | None) -> Facts:
             "bound": bound and {"name": bound.name, "values": list(map(_finite, bound.values))},
             "lai_robbins": _finite(lai_robbins_for(bandit)),
             "leap": job.leaps,
+            "rank_by": bandit.rank_by,
         }
     return facts | {"pretrained": is_pretrained(job)}
 

@@ -20,7 +20,6 @@ class Suite:
     envs: dict[str, Entry]
     rivals: str  # specs, separated by spaces
     runs: int
-    metric: str = "regret"  # the one to plot
 
     @property
     def agents(self) -> list[str]:
@@ -98,7 +97,6 @@ _SUITES = (
         "ucb1 thompson exp3-s(changes=4) sw-ucb(changes=4) d-ucb(changes=4) "
         "sw-thompson(changes=4) d-thompson(changes=4) glr-kl-ucb(changes=4)",
         runs=2000,
-        metric="dynamic_regret",
     ),
     Suite(
         "rl-v1",
