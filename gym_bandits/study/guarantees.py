@@ -3,27 +3,32 @@
 Only the library's own classes qualify, and only exactly: a subclass may have changed anything.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gym_bandits import theory
+from gym_bandits.agents import EXP3, UCB1, ThompsonSampling
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats, Ints
+from gym_bandits.envs.models.changing import Drifting, Piecewise
+from gym_bandits.envs.models.empirical import Logged
+from gym_bandits.envs.models.families import Beta, Categorical, Exponential, Poisson, Uniform
+from gym_bandits.envs.models.oblivious import Alternating, Table
+from gym_bandits.envs.models.stochastic import Bernoulli, Gaussian
+from gym_bandits.envs.models.traps import Corrupted
 from gym_bandits.jit.compiling import is_compiled
 from gym_bandits.results.record import Facts, RegretBound
 from gym_bandits.sim.jobs import Job
 
-# Classes are named, not imported, so that a study loads only those that it uses.
-_FAMILIES = {"Bernoulli", "Gaussian", "Poisson", "Exponential"}
-_FIXED_ARMS = _FAMILIES | {"Beta", "Uniform", "Categorical", "Logged"}
-_OBLIVIOUS = _FIXED_ARMS | {"Table", "Alternating", "Corrupted", "Piecewise", "Drifting"}
+_FAMILIES = {Bernoulli, Gaussian, Poisson, Exponential}
+_FIXED_ARMS = _FAMILIES | {Beta, Uniform, Categorical, Logged}
+_OBLIVIOUS = _FIXED_ARMS | {Table, Alternating, Corrupted, Piecewise, Drifting}
 
 
 def bound_for(job: Job) -> RegretBound | None:
     """An upper bound on expected regret at each checkpoint, in the bandit's own units."""
-    theorem = _THEOREMS.get(_built_in(job.recipe.factory, "agents"))
+    theorem = next((found for cls, found in _THEOREMS if cls is job.recipe.factory), None)
     if theorem is None or (job.rules.delay, job.rules.batch) != (0, 1):
         return None
     agent = job.recipe.build(job.bandit, 0)
@@ -60,19 +65,12 @@ def _family(bandit: Bandit) -> tuple[str, float] | None:
     kind, stds = _kind(bandit), np.unique(getattr(bandit, "std", 1.0))
     if kind not in _FAMILIES or not _is_one_instance(bandit) or len(stds) > 1:
         return None
-    return kind.lower(), stds[0]
+    return kind.__name__.lower(), stds[0]
 
 
-def _built_in(cls: object, package: str) -> str:
-    """The name of one of that package's classes; for anything else, nothing."""
-    if isinstance(cls, type) and cls.__module__.startswith(f"gym_bandits.{package}."):
-        return cls.__name__
-    return ""
-
-
-def _kind(bandit: Bandit) -> str:
+def _kind(bandit: Bandit) -> type:
     # A bandit with a method replaced on the instance is not compiled.
-    return _built_in(type(bandit), "envs") if is_compiled(bandit) else ""
+    return type(bandit) if is_compiled(bandit) else Bandit
 
 
 def _is_one_instance(bandit: Bandit) -> bool:
@@ -110,7 +108,7 @@ def _exp3(agent: Any, bandit: Any, t: Ints) -> RegretBound | None:
         bound = theory.exp3_tuned_regret_bound(bandit.n_arms, agent.horizon)
         return RegretBound("Auer et al. 2002, Corollary 3.2", np.full(len(t), bound))
     best_total = t  # the most that an arm can pay
-    if _kind(bandit) == "Table":
+    if _kind(bandit) is Table:
         best_total = (
             np.maximum(bandit.best_totals[t] - t * agent._reward_offset, 0) / agent._reward_span
         )
@@ -118,8 +116,4 @@ def _exp3(agent: Any, bandit: Any, t: Ints) -> RegretBound | None:
     return RegretBound("Auer et al. 2002, Theorem 3.1", values)
 
 
-_THEOREMS: dict[str, Callable[[Any, Bandit, Ints], RegretBound | None]] = {
-    "UCB1": _ucb1,
-    "ThompsonSampling": _thompson,
-    "EXP3": _exp3,
-}
+_THEOREMS = (UCB1, _ucb1), (ThompsonSampling, _thompson), (EXP3, _exp3)
