@@ -68,6 +68,8 @@ def _totals(rows: pl.DataFrame, record: Record, metrics: list[str]) -> tuple[str
     if metrics == ["regret"]:
         headings |= {"median": "median", "worst": "worst"}
     headings |= {"optimal_share": "optimal", "bound": "bound"}
+    if rows["leap"].any():
+        headings["leap"] = "leap"
     filled = informative(rows).columns
     return setting, {k: v for k, v in headings.items() if k in filled or k.endswith("stderr")}
 

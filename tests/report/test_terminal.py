@@ -2,12 +2,14 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import show
 from gym_bandits.report.terminal import render_frame, render_table
+from gym_bandits.report.view import Results
 
 
 def test_table_fits_80_columns_and_keeps_labels_and_numbers(results, awkward, capsys, monkeypatch):
@@ -19,6 +21,15 @@ def test_table_fits_80_columns_and_keeps_labels_and_numbers(results, awkward, ca
     for text in [*awkward, *numbers, "epsilon=0.001)", "dynamic", "Failed: ../a on changing"]:
         assert text in out
     assert "Skipped: <b> on changing: [red]unsuitable" in out
+
+
+def test_runs_that_leapt_are_marked(regret_record, capsys):
+    arrays = [1], np.ones((4, 2, 1)), np.ones((2, 1))
+    stepped, leapt = regret_record("e", "a", *arrays), regret_record("e", "b", *arrays, leap=True)
+    render_table(Results([stepped, leapt]))
+    _, header, _, *rows = capsys.readouterr().out.strip().splitlines()
+    assert [line.split()[-1] for line in (header, *rows)] == ["leap", "no", "yes"]
+    assert "leap" not in repr(Results([stepped]))
 
 
 def test_a_narrow_terminal_cuts_no_number(capsys, monkeypatch):
