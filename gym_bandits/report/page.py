@@ -31,8 +31,7 @@ PANELS = (
 # By objective, the columns of the summary that the page adds to its rankings.
 DETAILS = {
     "regret": "median q90 q99 worst optimal_share reward ns_per_pull bound bound_name",
-    "identification": "error_rate error_low error_high unstopped success_rate simple_regret "
-    "q10 median q90 q99 worst delta lower_bound",
+    "identification": "success_rate error_low error_high simple_regret q10 median q90 q99 worst",
 }
 
 

@@ -153,8 +153,9 @@ def _zoom(axes: Axes, records: Sequence[Record], metric: str) -> None:
 def plot_distributions(results: Tables, env: str, metric: str) -> Figure:
     """Each agent's final values: quartiles, the 1% to 99% range, the mean and the worst run."""
     finals = {_label(record): record.values(metric) for record in results.on(env).values()}
-    agents = sorted(finals, key=lambda agent: -finals[agent].mean())
-    levels = [0.01, 0.25, 0.5, 0.75, 0.99, 0 if metric in HIGHER_IS_BETTER else 1]
+    higher = metric in HIGHER_IS_BETTER
+    agents = sorted(finals, key=lambda agent: finals[agent].mean(), reverse=not higher)
+    levels = [0.01, 0.25, 0.5, 0.75, 0.99, 0 if higher else 1]
     q1, q25, median, q75, q99, worst = np.array([np.quantile(finals[a], levels) for a in agents]).T
     height = 1.4 + 1.1 * len(agents) * max(text_height([agent]) for agent in agents)
     figure = Chart(figsize=(10, max(height, 2.2)), layout="constrained")

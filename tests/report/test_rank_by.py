@@ -70,7 +70,7 @@ def test_the_terminal_and_the_page_lead_with_it(results, tmp_path):
     cell = comparison_grid(["reward", "regret"], rewarded.compare()).rows["1. reward"][1]
     assert (cell.text, cell.shade > 0) == ("▲ 40.00", True)
     worst_runs = plot_distributions(rewarded, "reward", "reward").axes[0].lines[-1].get_xdata()
-    assert worst_runs == pytest.approx([89.9, 59.9, 49.9])
+    assert worst_runs == pytest.approx([49.9, 59.9, 89.9])
 
 
 def test_the_bandits_declaration_is_stored(tmp_path):
