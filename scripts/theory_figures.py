@@ -12,9 +12,9 @@ from gym_bandits import theory
 from gym_bandits.report.style import COLOURS, style_axes
 from gym_bandits.reproduce.adversaries import ALTERNATING
 from gym_bandits.reproduce.classics import KL_UCB_RIVALS, TESTBED, TESTBED_VALUES
-from gym_bandits.reproduce.instances import AUER, GARIVIER_CAPPE
 from gym_bandits.reproduce.lab import Lab, bernoulli, named
 from gym_bandits.results.estimate import Estimate
+from gym_bandits.study.suites import AUER, GARIVIER_CAPPE
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 LAB = Lab(progress=True)

@@ -6,6 +6,7 @@ from math import sqrt
 
 from gym_bandits.reproduce.check import Check, Expected, quoted
 from gym_bandits.reproduce.lab import Lab, bernoulli, named, random_bernoulli
+from gym_bandits.study.suites import BESSON_1
 
 PHE = "phe(a=1.1)"
 # The family, the means, and each agent's regret with its standard error.
@@ -32,10 +33,7 @@ DUAN = [
     (10, 0.05, {"uniform": "5.0", "gittins": "6.6", "thompson": "5.7"}),
     (100, 0.5, {"uniform": "49.9", "gittins": "78.3", "thompson": "74.7"}),
 ]
-BESSON = (
-    "Bandit-Piecewise-v0(changes=[1000, 2000, 3000, 4000], means=[[0.3, 0.5, 0.9], "
-    "[0.3, 0.2, 0.9], [0.3, 0.2, 0.1], [0.7, 0.2, 0.1], [0.7, 0.5, 0.1]])"
-)
+BESSON = f"Bandit-Piecewise-v0(changes=[1000, 2000, 3000, 4000], means={BESSON_1})"
 UNMATCHED = (
     "EXP3.S and GLR-klUCB have less regret here than in the thesis. Both depend on their tuning, "
     "and ours is only told the number of changes. The cause of the difference is not established."

@@ -8,8 +8,8 @@ import numpy as np
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, at_most, exactly
 from gym_bandits.reproduce.exact import exact_exp3_regret, exact_thompson_regret
-from gym_bandits.reproduce.instances import AUER
 from gym_bandits.reproduce.lab import Lab, bernoulli, named
+from gym_bandits.study.suites import AUER
 
 HORIZON = 100_000
 

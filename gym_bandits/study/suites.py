@@ -30,23 +30,28 @@ def _env(kind: str, horizon: int, **arguments: Any) -> Entry:
     return f"Bandit-{kind}-v0", {**arguments, "horizon": horizon, "shuffle": True}
 
 
-# Auer, Cesa-Bianchi & Fischer (2002), distribution 12, and Garivier & Cappé (2011).
-_AUER_12 = [0.9, *[0.8] * 3, *[0.7] * 3, *[0.6] * 3]
-_RARE_REWARDS = [0.1, *[0.05] * 3, *[0.02] * 3, *[0.01] * 3]
+# The means of the Bernoulli arms in Auer, Cesa-Bianchi & Fischer (2002), by their numbers there.
+AUER = {
+    1: [0.9, 0.6],
+    2: [0.9, 0.8],
+    3: [0.55, 0.45],
+    11: [0.9] + [0.6] * 9,
+    12: [0.9] + [0.8] * 3 + [0.7] * 3 + [0.6] * 3,
+    13: [0.9] + [0.8] * 9,
+    14: [0.55] + [0.45] * 9,
+}
+# Garivier & Cappé (2011), by scenario.
+GARIVIER_CAPPE = {1: [0.9, 0.8], 2: [0.1] + [0.05] * 3 + [0.02] * 3 + [0.01] * 3}
 # Besson's thesis (2019), problem 1.
-_BESSON_1 = [[0.3, 0.5, 0.9], [0.3, 0.2, 0.9], [0.3, 0.2, 0.1], [0.7, 0.2, 0.1], [0.7, 0.5, 0.1]]
+BESSON_1 = [[0.3, 0.5, 0.9], [0.3, 0.2, 0.9], [0.3, 0.2, 0.1], [0.7, 0.2, 0.1], [0.7, 0.5, 0.1]]
 
 _SUITES = (
     Suite(
         "stochastic-v1",
         "Fixed Bernoulli arms from Auer et al. 2002 and Garivier & Cappé 2011.",
         {
-            "Auer 2": _env("Bernoulli", 10_000, means=[0.9, 0.8]),
-            "Auer 3": _env("Bernoulli", 10_000, means=[0.55, 0.45]),
-            "Auer 11": _env("Bernoulli", 10_000, means=[0.9, *[0.6] * 9]),
-            "Auer 12": _env("Bernoulli", 10_000, means=_AUER_12),
-            "Auer 14": _env("Bernoulli", 10_000, means=[0.55, *[0.45] * 9]),
-            "Rare rewards": _env("Bernoulli", 10_000, means=_RARE_REWARDS),
+            **{f"Auer {n}": _env("Bernoulli", 10_000, means=AUER[n]) for n in (2, 3, 11, 12, 14)},
+            "Rare rewards": _env("Bernoulli", 10_000, means=GARIVIER_CAPPE[2]),
         },
         "epsilon-greedy ucb1 ucb-tuned moss kl-ucb imed thompson bayes-ucb kl-maillard",
         runs=2000,
@@ -80,7 +85,7 @@ _SUITES = (
         {
             "Alternating phases": _env("Adversarial", 100_000),
             "Minimax": _env("Minimax", 10_000, n_arms=10),
-            "Corrupted Auer 12": _env("Corrupted", 20_000, means=_AUER_12, budget=500),
+            "Corrupted Auer 12": _env("Corrupted", 20_000, means=AUER[12], budget=500),
             "Shadow of UCB1": _env("Shadow", 10_000, against="ucb1", n_arms=2),
         },
         "ucb1 thompson exp3 exp3-p exp3-ix exp3-plus-plus tsallis-inf",
@@ -90,7 +95,7 @@ _SUITES = (
         "nonstationary-v1",
         "Arms that jump (Besson 2019, problem 1, and at random) or drift.",
         {
-            "Besson 1": _env("Piecewise", 5000, means=_BESSON_1),
+            "Besson 1": _env("Piecewise", 5000, means=BESSON_1),
             "Random pieces": _env("Piecewise", 10_000, n_arms=5, resample=True),
             "Drifting": _env("Drifting", 10_000, n_arms=5, resample=True),
         },
@@ -102,7 +107,7 @@ _SUITES = (
         "rl-v1",
         "Generic RL learners beside bandit algorithms. Needs the extra sb3.",
         {
-            "Auer 12": _env("Bernoulli", 5000, means=_AUER_12),
+            "Auer 12": _env("Bernoulli", 5000, means=AUER[12]),
             "Alternating phases": _env("Adversarial", 5000),
         },
         "epsilon-greedy ucb1 thompson exp3 ppo a2c dqn",
