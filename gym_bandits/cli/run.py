@@ -13,7 +13,7 @@ from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_leaderboard
 from gym_bandits.report.view import Results
-from gym_bandits.results.store import PLOT, Store
+from gym_bandits.results.store import PLOT, Store, writing
 from gym_bandits.study.benchmark import benchmark, study_of
 from gym_bandits.study.limits import memory_explained
 from gym_bandits.study.settings import settings_of
@@ -106,8 +106,6 @@ def _save_plots(results: Results, store: Store | None, plot: Path | None) -> Non
         note(f"Plot: {store.folder / PLOT}")
         note(f"For a full report: gym-bandits report {shlex.quote(str(store.folder))}")
     if plot:
-        try:
+        with writing(plot):
             save_as(figure, plot, plot.suffix[1:].lower())
-        except OSError as error:
-            raise InputError(f"Cannot write {str(plot)!r}: {error.strerror}.") from None
         note(f"Plot: {plot}")

@@ -10,7 +10,6 @@ import jinja2
 import polars as pl
 from matplotlib.figure import Figure
 
-from gym_bandits.errors import InputError
 from gym_bandits.report import plots
 from gym_bandits.report.formats import plain, to_html, words, write_tables
 from gym_bandits.report.grids import comparison_grid, pulls_grid, score_grid
@@ -36,16 +35,6 @@ DETAILS = {
 
 
 def write_report(results: Tables, folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return _write(results, folder)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write a report in {str(folder)!r}: {error.strerror}. Choose another folder."
-        ) from None
-
-
-def _write(results: Tables, folder: Path) -> Path:
     metrics = list(dict.fromkeys(m for env in results.envs for m in metrics_of(results, env)))
     tables = _tables(results, metrics)
     for name, frame in tables.items():

@@ -14,6 +14,7 @@ from gym_bandits.report.overview import Overview, caveats, overviews
 from gym_bandits.report.paper import paper_table
 from gym_bandits.report.terminal import render_table
 from gym_bandits.results.estimate import CONFIDENCE
+from gym_bandits.results.store import writing
 from gym_bandits.results.tables import Tables
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ class Results(Tables):
         """Write report.html, figures/ and tables/ into a folder, and return the page's path."""
         from gym_bandits.report.page import write_report
 
-        return write_report(self, Path(dir))
+        with writing(folder := Path(dir)):
+            return write_report(self, folder)
 
     def digests(self) -> list[Overview]:
         """What printing shows of each environment: a `title`, a `table` and lines of `theory`."""

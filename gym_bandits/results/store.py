@@ -198,15 +198,18 @@ class Store:
             finally:
                 partial.unlink(missing_ok=True)
 
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"Cannot write in {str(self.folder)!r}: {error.strerror}. Put that right and run "
-                "the same command to resume, or choose another folder."
-            ) from None
+    def _writing(self) -> contextlib.AbstractContextManager[None]:
+        remedy = "Put that right and run the same command to resume, or choose another folder."
+        return writing(self.folder, remedy)
+
+
+@contextlib.contextmanager
+def writing(path: Path, remedy: str = "Choose another folder.") -> Iterator[None]:
+    """A context in which a failure to write raises an `InputError` that names the path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {str(path)!r}: {error.strerror}. {remedy}") from None
 
 
 def _checksum(content: bytes) -> str:
