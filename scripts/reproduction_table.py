@@ -8,7 +8,7 @@ import polars as pl
 
 from gym_bandits.report.formats import to_markdown
 from gym_bandits.reproduce import catalogue
-from gym_bandits.reproduce.lab import Lab
+from gym_bandits.reproduce.runner import Runner
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reproduction.md"
 HEADING = "## Results\n"  # all that follows it is generated
@@ -29,8 +29,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true", help="use the papers' numbers of runs")
     full = parser.parse_args().full
-    lab = Lab("full" if full else "default", progress=True)
-    results = {name: catalogue.reproduce(name, lab) for name in catalogue.EXPERIMENTS}
+    runner = Runner("full" if full else "default", progress=True)
+    results = {name: catalogue.reproduce(name, runner) for name in catalogue.EXPERIMENTS}
     command = "gym-bandits reproduce" + " --full" * full
     parts = [f"From `{command}`, with seed 0. {catalogue.tally(pl.concat(results.values()))}"]
     parts += [section(name, rows) for name, rows in results.items()]

@@ -12,12 +12,12 @@ from gym_bandits import theory
 from gym_bandits.report.style import COLOURS, style_axes
 from gym_bandits.reproduce.adversaries import ALTERNATING
 from gym_bandits.reproduce.classics import KL_UCB_RIVALS, TESTBED, TESTBED_VALUES
-from gym_bandits.reproduce.lab import Lab, bernoulli, named
+from gym_bandits.reproduce.runner import Runner, bernoulli, named
 from gym_bandits.results.estimate import Estimate
 from gym_bandits.study.suites import AUER, GARIVIER_CAPPE
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-LAB = Lab(progress=True)
+RUNNER = Runner(progress=True)
 HORIZON = 100_000
 
 
@@ -37,7 +37,7 @@ def draw_mean(axes, t, samples, label, colour):
 
 
 def draw_regret(axes, env, agents, t, runs):
-    records = [LAB.play(env, agent, t[-1], runs, t) for agent in agents]
+    records = [RUNNER.play(env, agent, t[-1], runs, t) for agent in agents]
     for record, colour in zip(records, COLOURS, strict=False):
         draw_mean(axes, t, record.curve("regret"), record.agent, colour)
     return records
@@ -127,7 +127,7 @@ def testbed():
     figure, row = panels(2)
     t = np.arange(10, 1001, 10)
     for agent, colour in zip(TESTBED_VALUES, COLOURS, strict=False):
-        record = LAB.play(TESTBED, agent, 1000, 2000, t)
+        record = RUNNER.play(TESTBED, agent, 1000, 2000, t)
         for axes, curve in zip(row, ["reward", "optimal_pulls"], strict=True):
             draw_mean(axes, t, np.diff(record.curve(curve), prepend=0) / 10, agent, colour)
     finish(row[0], "reward per step", "The ten-armed testbed", "step", log="")

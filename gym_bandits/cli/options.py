@@ -17,7 +17,7 @@ CONNECT_SECONDS = 10
 
 
 def _count(_: Any, tokens: Sequence[Token]) -> int:
-    """Takes 1e6 and 1_000_000. The parser's own rule would round 2.5."""
+    """A whole number, such as 1e6 or 1_000_000. The parser's own rule would round 2.5."""
     text = tokens[0].value
     for number in (int, float):
         with contextlib.suppress(ValueError):

@@ -12,7 +12,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
 from gym_bandits.reproduce import catalogue
 from gym_bandits.reproduce.check import DISAGREES
-from gym_bandits.reproduce.lab import Effort, Lab
+from gym_bandits.reproduce.runner import Effort, Runner
 from gym_bandits.study.study import worker_count
 
 Switch = Annotated[bool, Parameter(negative=())]
@@ -41,10 +41,10 @@ def run(
     if quick and full:
         raise InputError("--quick and --full exclude each other. Give one.")
     effort: Effort = "quick" if quick else "full" if full else "default"
-    lab = Lab(effort, checks.integer("seed", seed), worker_count(workers), progress=True)
+    runner = Runner(effort, checks.integer("seed", seed), worker_count(workers), progress=True)
     parts = []
-    for experiment in catalogue.selection(name, lab):
-        parts.append(catalogue.reproduce(experiment, lab))
+    for experiment in catalogue.selection(name, runner):
+        parts.append(catalogue.reproduce(experiment, runner))
         if format == "table":
             _show(experiment, parts[-1])
     rows = pl.concat(parts)

@@ -70,7 +70,7 @@ def run(
 
 @contextlib.contextmanager
 def _settings(study: Path | None, options: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A study file's settings hold in its own folder, so that it runs alike from anywhere."""
+    """The settings. With a study file, the working folder is the file's while they are in use."""
     options = {key: value for key, value in options.items() if value is not None}
     if study is None:
         yield options

@@ -71,7 +71,7 @@ def to_json(frame: pl.DataFrame) -> str:
 
 
 def to_csv(frame: pl.DataFrame) -> str:
-    """Full precision. Text that a spreadsheet would run gets a leading apostrophe."""
+    """CSV at full precision. Text that a spreadsheet would run gets a leading apostrophe."""
 
     def as_text(column: pl.Series) -> pl.Series:
         if isinstance(column.dtype, pl.List):

@@ -217,7 +217,7 @@ def plot_identification(results: Tables, envs: Sequence[str]) -> Figure:
 
 
 def _draw_stops(axes: Axes, records: list[Record], agents: list[str]) -> None:
-    """A curve that ends under 1 has runs that met the cap."""
+    """Draw the share of runs stopped. A curve that ends under 1 has runs that met the cap."""
     entries, end = [], max(record.values("pulls").max() for record in records)
     for record in sorted(records, key=lambda record: record.values("pulls").mean()):
         times = np.sort(record.values("pulls")[record.stopped])

@@ -37,7 +37,7 @@ class Chart(Figure):
 
 
 def line_style(position: int) -> dict[str, Any]:
-    """Colours and markers cycle out of step, so no two of 77 agents share both."""
+    """An agent's line style. No two of 77 agents share both colour and marker."""
     return {
         "color": COLOURS[position % len(COLOURS)],
         "marker": MARKERS[position % len(MARKERS)],
@@ -75,7 +75,7 @@ def style_axes(axes: Axes, x: str, y: str, title: str = "", title_width: int = T
 def add_legend(
     owner: Axes | Figure, entries: Sequence[tuple[Line2D, str]], columns: int = 1
 ) -> None:
-    """Beside a panel, or below a whole figure."""
+    """Add a legend beside a panel, or below a whole figure."""
     beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
     place: dict[str, Any] = beside if isinstance(owner, Axes) else {"loc": "outside lower center"}
     # Labels are set afterwards: Matplotlib may drop one that starts with an underscore.

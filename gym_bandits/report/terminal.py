@@ -64,7 +64,7 @@ def render_table(results: Tables, format: str = "table") -> None:
 
 
 def render_leaderboard(results: Tables) -> None:
-    """An agent that missed an environment has no rank; `envs` counts those that it played."""
+    """Print the leaderboard, if uniform play is there to measure scores from."""
     if BASELINE in results.agents:
         board = with_rank_range(results.leaderboard()).drop("low", "high", "missing")
         render_frame(board, title="Leaderboard: 0 is uniform play, 1 the oracle")

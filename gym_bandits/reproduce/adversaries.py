@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, Expected, at_most, quoted
-from gym_bandits.reproduce.lab import Lab
+from gym_bandits.reproduce.runner import Runner
 
 ALTERNATING = "Bandit-Adversarial-v0(n_arms=10, gap=0.125)"
 NAIVE = {
@@ -41,22 +41,24 @@ ROUGH_SHADOW = quoted(
 )
 
 
-def alternating(lab: Lab) -> Iterator[Check]:
+def alternating(runner: Runner) -> Iterator[Check]:
     """Regret on alternating phases, K = 10, T = 100,000 (after Zimmert & Seldin 2021)."""
-    regrets = {a: lab.final(ALTERNATING, a, 100_000, lab.runs(400, 2000)) for a in NAIVE}
+    regrets = {a: runner.final(ALTERNATING, a, 100_000, runner.runs(400, 2000)) for a in NAIVE}
     for agent, regret in regrets.items():
         yield NAIVE[agent].check(f"{agent}, against the naive simulation", regret)
         yield ROUGH[agent].check(f"{agent}, against a rough value", regret)
     bound = float(theory.exp3_tuned_regret_bound(10, 100_000))
     yield at_most(bound).check("exp3 keeps its bound", regrets["exp3"])
-    if not lab.quick:  # too few runs to tell
+    if not runner.quick:  # too few runs to tell
         yield Expected("independent", bound, ">").check("ucb1 passes exp3's bound", regrets["ucb1"])
 
 
-def shadow(lab: Lab) -> Iterator[Check]:
+def shadow(runner: Runner) -> Iterator[Check]:
     """Regret against an adversary who shadows UCB1, K = 2, T = 10,000."""
     env = "Bandit-Shadow-v0(against='ucb1', n_arms=2)"
-    ucb1, exp3 = (lab.final(env, agent, 10_000, lab.runs(400, 2000)) for agent in ("ucb1", "exp3"))
+    ucb1, exp3 = (
+        runner.final(env, agent, 10_000, runner.runs(400, 2000)) for agent in ("ucb1", "exp3")
+    )
     yield quoted("independent", "5014").check("ucb1", ucb1)
     yield NAIVE_SHADOW.check("exp3, against the naive simulation", exp3)
     yield ROUGH_SHADOW.check("exp3, against a rough value", exp3)

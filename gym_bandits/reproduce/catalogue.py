@@ -1,6 +1,6 @@
 """The experiments by name, and their checks as a table.
 
-An experiment is a function that takes a `Lab` and yields `Check`s. The first line of its
+An experiment is a function that takes a `Runner` and yields `Check`s. The first line of its
 docstring is its title.
 """
 
@@ -20,9 +20,9 @@ from gym_bandits.reproduce import (
     upper_bounds,
 )
 from gym_bandits.reproduce.check import NOT_REPRODUCED, Check
-from gym_bandits.reproduce.lab import Lab
+from gym_bandits.reproduce.runner import Runner
 
-EXPERIMENTS: dict[str, Callable[[Lab], Iterable[Check]]] = {
+EXPERIMENTS: dict[str, Callable[[Runner], Iterable[Check]]] = {
     "ucb1": upper_bounds.ucb1,
     "epsilon-greedy": upper_bounds.epsilon_greedy,
     "thompson": upper_bounds.thompson,
@@ -64,17 +64,17 @@ _COLUMNS = {
 }
 
 
-def selection(name: str | None, lab: Lab) -> list[str]:
+def selection(name: str | None, runner: Runner) -> list[str]:
     if name is not None:
         return [checks.one_of("experiment", name, EXPERIMENTS)]
-    return list(QUICK if lab.quick else EXPERIMENTS)
+    return list(QUICK if runner.quick else EXPERIMENTS)
 
 
 def title(name: str) -> str:
     return (inspect.getdoc(EXPERIMENTS[name]) or name).splitlines()[0].removesuffix(".")
 
 
-def reproduce(name: str, lab: Lab) -> pl.DataFrame:
+def reproduce(name: str, runner: Runner) -> pl.DataFrame:
     """Simulate one experiment afresh: a row for each of its checks."""
     rows = [
         (
@@ -83,7 +83,7 @@ def reproduce(name: str, lab: Lab) -> pl.DataFrame:
             *(check.runs or None, check.verdict),
             check.expected.finding if check.verdict == NOT_REPRODUCED else None,
         )
-        for check in EXPERIMENTS[checks.one_of("experiment", name, EXPERIMENTS)](lab)
+        for check in EXPERIMENTS[checks.one_of("experiment", name, EXPERIMENTS)](runner)
     ]
     return pl.DataFrame(rows, _COLUMNS, orient="row")
 

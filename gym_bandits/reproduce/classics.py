@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, Expected, at_most, quoted
-from gym_bandits.reproduce.lab import Lab, bernoulli, named, random_bernoulli
+from gym_bandits.reproduce.runner import Runner, bernoulli, named, random_bernoulli
 from gym_bandits.study.suites import AUER, GARIVIER_CAPPE
 
 BETTER = Expected("published", 0.0, "<")  # of a difference in regret, run by run
@@ -49,16 +49,16 @@ PEERS = {
 NAIVE_THOMPSON = quoted("independent", "64.4", 0.65, runs=2000)  # tests/reproduce/test_naive.py
 
 
-def auer(lab: Lab) -> Iterator[Check]:
+def auer(runner: Runner) -> Iterator[Check]:
     """Seven instances at T = 100,000 (Auer, Cesa-Bianchi & Fischer 2002)."""
-    horizon, runs = 100_000, lab.runs(100, 100)
+    horizon, runs = 100_000, runner.runs(100, 100)
     for number, (constant, printed_bound) in AUER_VALUES.items():
         means, where = AUER[number], f"instance {number}"
         yield _constant(where, means, constant)
         bound = float(theory.ucb1_regret_bound(means, horizon))
         yield Check(f"{where}: ucb1's bound", quoted("independent", printed_bound), bound)
         plain, tuned = (
-            lab.final(bernoulli(means), a, horizon, runs) for a in ("ucb1", "ucb-tuned")
+            runner.final(bernoulli(means), a, horizon, runs) for a in ("ucb1", "ucb-tuned")
         )
         yield at_most(bound).check(f"{where}: ucb1's regret", plain)
         yield BETTER.check(f"{where}: ucb-tuned minus ucb1", tuned - plain)
@@ -72,10 +72,10 @@ def _constant(where: str, means: list[float], printed: str) -> Check:
     )
 
 
-def sutton_barto(lab: Lab) -> Iterator[Check]:
+def sutton_barto(runner: Runner) -> Iterator[Check]:
     """The ten-armed testbed at step 1,000 (Sutton & Barto 2018, chapter 2)."""
     for agent, values in TESTBED_VALUES.items():
-        record = lab.play(TESTBED, agent, 1000, lab.runs(2000, 2000), [999])
+        record = runner.play(TESTBED, agent, 1000, runner.runs(2000, 2000), [999])
         curves = {"reward": "reward", "chance of the best arm": "optimal_pulls"}
         for (label, curve), value in zip(curves.items(), values, strict=True):
             # The simulation is taken to have had the book's number of runs.
@@ -84,33 +84,33 @@ def sutton_barto(lab: Lab) -> Iterator[Check]:
             )
 
 
-def garivier_cappe(lab: Lab) -> Iterator[Check]:
+def garivier_cappe(runner: Runner) -> Iterator[Check]:
     """Two scenarios at T = 10,000 (Garivier & Cappé 2011)."""
     for (number, means), constant in zip(
         GARIVIER_CAPPE.items(), ("2.2521", "17.4452"), strict=True
     ):
         yield _constant(f"scenario {number}", means, constant)
         ours, *rivals = (
-            lab.final(bernoulli(means), agent, 10_000, lab.runs(500, 50_000))
+            runner.final(bernoulli(means), agent, 10_000, runner.runs(500, 50_000))
             for agent in ("kl-ucb", *KL_UCB_RIVALS)
         )
         for agent, regret in zip(KL_UCB_RIVALS, rivals, strict=True):
             yield BETTER.check(f"scenario {number}: kl-ucb minus {agent}", ours - regret)
 
 
-def peers(lab: Lab) -> Iterator[Check]:
+def peers(runner: Runner) -> Iterator[Check]:
     """Regret that other implementations measure on ten Bernoulli arms."""
     for agent, expected in PEERS.items():
         claim = f"{agent} on Auer's instance 12, T = 10,000"
-        regrets = lab.final(bernoulli(AUER[12]), agent, 10_000, lab.runs(400, 1000))
+        regrets = runner.final(bernoulli(AUER[12]), agent, 10_000, runner.runs(400, 1000))
         yield expected.check(claim, regrets)
         if agent == "thompson":
             yield NAIVE_THOMPSON.check(f"{claim}, against the naive simulation", regrets)
     random_arms = [("ucb1", "130.1", 0.2, 20_000)]
-    if not lab.quick:
+    if not runner.quick:
         random_arms += [("bayes-ucb", "23.2", 0.3, 1000), ("ids", "18.0", 0.5, 300)]
     for agent, regret, stderr, runs in random_arms:
         yield quoted("independent", regret, stderr).check(
             f"{agent} on arms from U(0, 1), T = 1,000",
-            lab.final(random_bernoulli(10), agent, 1000, lab.runs(runs, max(runs, 2000))),
+            runner.final(random_bernoulli(10), agent, 1000, runner.runs(runs, max(runs, 2000))),
         )

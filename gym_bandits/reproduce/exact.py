@@ -10,7 +10,7 @@ import numpy as np
 
 
 def exact_exp3_regret(gamma: float, horizon: int) -> float:
-    """On two arms that pay 1 and 0, where the weights depend only on the first arm's pulls.
+    """The regret on arms that pay 1 and 0, where the weights depend only on the first's pulls.
 
     >>> exact_exp3_regret(0.1, 1)
     0.5
@@ -27,7 +27,7 @@ def exact_exp3_regret(gamma: float, horizon: int) -> float:
 
 
 def exact_thompson_regret(means: tuple[float, float], horizon: int) -> float:
-    """On two Bernoulli arms, where the state is each arm's successes and failures."""
+    """The regret on two Bernoulli arms, where the state is each arm's successes and failures."""
     law, regret = {(0, 0, 0, 0): 1.0}, 0.0
     for _ in range(horizon):
         after: dict[tuple[int, int, int, int], float] = defaultdict(float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, at_least, at_most, quoted
-from gym_bandits.reproduce.lab import Lab, bernoulli, named
+from gym_bandits.reproduce.runner import Runner, bernoulli, named
 from gym_bandits.results.record import Record
 from gym_bandits.study.identify import identify
 
@@ -17,32 +17,32 @@ TABLE_RUNS = 3000
 DELTA = 0.1
 
 
-def garivier_kaufmann(lab: Lab) -> Iterator[Check]:
+def garivier_kaufmann(runner: Runner) -> Iterator[Check]:
     """Pulls to find the best arm (Garivier & Kaufmann 2016, Table 1)."""
     weights = theory.optimal_weights(TABLE_MEANS).tolist()
     for mean, weight, printed in zip(
         TABLE_MEANS, weights, ["0.417", "0.390", "0.136", "0.057"], strict=True
     ):
         yield Check(f"optimal weight of the arm {mean}", quoted("published", printed), weight)
-    runs = lab.runs(1000, TABLE_RUNS)
+    runs = runner.runs(1000, TABLE_RUNS)
     for agent, printed in [("track-and-stop", "4052"), ("kl-lucb", "8437")]:
-        record = _play(lab, TABLE_MEANS, f"{agent}(threshold='heuristic')", runs, delta=DELTA)
+        record = _play(runner, TABLE_MEANS, f"{agent}(threshold='heuristic')", runs, delta=DELTA)
         yield quoted("published", printed, runs=TABLE_RUNS).check(
             f"{agent}: pulls on {named(TABLE_MEANS)}, δ = {DELTA}", record.values("pulls")
         )
 
 
-def identification_bounds(lab: Lab) -> Iterator[Check]:
+def identification_bounds(runner: Runner) -> Iterator[Check]:
     """Error rates under their proved limits, and pulls over their lower bound."""
-    runs = lab.runs(200, 2000)
+    runs = runner.runs(200, 2000)
     for means, cap, count in [
         ((0.8, 0.5, 0.2), 10**6, runs),
         (TABLE_MEANS, 10**6, runs),
-        ((0.5, 0.49), 10**7, lab.runs(50, 500)),
+        ((0.5, 0.49), 10**7, runner.runs(50, 500)),
         ((0.5, 0.4999), 20_000, runs),  # few runs stop, and about half of those are wrong
     ]:
         for agent in ("ab-test", "kl-lucb", "track-and-stop", "top-two-thompson"):
-            record = _play(lab, means, agent, count, delta=DELTA, max_pulls=cap)
+            record = _play(runner, means, agent, count, delta=DELTA, max_pulls=cap)
             where = f"on {named(means)}, δ = {DELTA}"
             yield at_most(DELTA).check(
                 f"{agent}: wrong stops within {cap:,} pulls {where}",
@@ -65,10 +65,9 @@ def identification_bounds(lab: Lab) -> Iterator[Check]:
         bound = factor * exp(-(budget - head_start) / scale)
         yield at_most(bound).check(
             f"{agent}: errors on {named(means)}, budget {budget:,}",
-            ~_play(lab, means, agent, runs, budget=budget).correct,
+            ~_play(runner, means, agent, runs, budget=budget).correct,
         )
 
 
-def _play(lab: Lab, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Record:
-    common: dict[str, Any] = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
-    return identify(bernoulli(means), agent, runs=runs, **common, **goal).records[0]
+def _play(runner: Runner, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Record:
+    return runner.record(identify, bernoulli(means), agent, runs=runs, **goal)

@@ -12,14 +12,14 @@ from gym_bandits import theory
 from gym_bandits.core.checks import Ints
 from gym_bandits.maths.posteriors import BetaPosterior
 from gym_bandits.reproduce.check import Check, at_most, exactly
-from gym_bandits.reproduce.lab import Lab, named
+from gym_bandits.reproduce.runner import Runner, named
 
 NO_LIMIT = 2**62
 
 
-def thompson_lemmas(lab: Lab) -> Iterator[Check]:
+def thompson_lemmas(runner: Runner) -> Iterator[Check]:
     """Thompson sampling's three lemmas (Agrawal & Goyal 2012)."""
-    rng, runs = lab.rng(), lab.runs(20_000, 200_000)
+    rng, runs = runner.rng(), runner.runs(20_000, 200_000)
     for pulls, successes, level in [(10, 4, 0.6), (0, 0, 0.75), (40, 30, 0.8)]:
         yield exactly(theory.thompson_expected_wait(pulls, successes, level)).check(
             f"lemma 1: X({pulls}, {successes}, {level})",

@@ -1,4 +1,4 @@
-"""What no agent can avoid, and the change of measure that proves it."""
+"""Lower bounds on regret, and the change of measure that proves them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from gym_bandits import theory
 from gym_bandits.core.checks import Floats
 from gym_bandits.reproduce.check import Check, Expected, Relation, at_least
-from gym_bandits.reproduce.lab import Lab, bernoulli, named
+from gym_bandits.reproduce.runner import Runner, bernoulli, named
 from gym_bandits.results.estimate import Estimate
 
 SHORT = 30  # rounds: over many more, a few huge likelihood ratios would carry the whole mean
 CAP = 1.0  # the C of the inequality
 
 
-def change_of_measure(lab: Lab) -> Iterator[Check]:
+def change_of_measure(runner: Runner) -> Iterator[Check]:
     """The change of measure in Lai & Robbins (1985), at T = 30.
 
     P′ raises arm 2 above the best. L is the log-likelihood ratio of P to P′ over arm 2's rewards,
@@ -25,9 +25,9 @@ def change_of_measure(lab: Lab) -> Iterator[Check]:
     """
     for agent, best, worse, raised in [("ucb1", 0.6, 0.5, 0.7), ("thompson", 0.5, 0.3, 0.55)]:
         where = f"{agent}, {named([best, worse])} raised to {raised}"
-        pulls, ratio = _second_arm(lab, agent, [best, worse], worse, raised)
-        other_luck = replace(lab, seed=lab.seed + 1)
-        pulls_after, ratio_after = _second_arm(other_luck, agent, [best, raised], worse, raised)
+        pulls, ratio = _second_arm(runner, agent, [best, worse], worse, raised)
+        other_seed = replace(runner, seed=runner.seed + 1)
+        pulls_after, ratio_after = _second_arm(other_seed, agent, [best, raised], worse, raised)
         event, event_after = pulls < SHORT / 2, pulls_after < SHORT / 2
         yield _mean_of(event * np.exp(-ratio), "=").check(
             f"P′(A) against E[1_A exp(−L)]: {where}", event_after
@@ -44,17 +44,17 @@ def _mean_of(samples: ArrayLike, relation: Relation) -> Expected:
 
 
 def _second_arm(
-    lab: Lab, agent: str, means: Sequence[float], p: float, q: float
+    runner: Runner, agent: str, means: Sequence[float], p: float, q: float
 ) -> tuple[Floats, Floats]:
     """Each run's pulls of arm 2, and the log-likelihood ratio of mean p to mean q on them."""
-    record = lab.play(bernoulli(means), agent, SHORT, lab.runs(50_000, 200_000), SHORT)
+    record = runner.play(bernoulli(means), agent, SHORT, runner.runs(50_000, 200_000), SHORT)
     optimal, paid = (np.diff(record.curve(name), prepend=0) for name in ("optimal_pulls", "reward"))
     pulled = optimal if means[1] > means[0] else 1 - optimal
     steps = np.where(paid > 0, log(p / q), log((1 - p) / (1 - q)))
     return pulled.sum(axis=1), (pulled * steps).sum(axis=1)
 
 
-def minimax(lab: Lab) -> Iterator[Check]:
+def minimax(runner: Runner) -> Iterator[Check]:
     """The minimax lower bound (Auer, Cesa-Bianchi, Freund & Schapire 2002).
 
     All arms are fair coins, save one at random that is better by √(K/T) / 4.
@@ -64,5 +64,5 @@ def minimax(lab: Lab) -> Iterator[Check]:
         for agent in ("ucb1", "thompson", "exp3"):
             yield at_least(theory.minimax_lower_bound(n_arms, horizon)).check(
                 f"{agent}: regret, K = {n_arms}, T = {horizon:,}",
-                lab.final(env, agent, horizon, lab.runs(200, 2000)),
+                runner.final(env, agent, horizon, runner.runs(200, 2000)),
             )

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import sqrt
 
 from gym_bandits.reproduce.check import Check, Expected, quoted
-from gym_bandits.reproduce.lab import Lab, bernoulli, named, random_bernoulli
+from gym_bandits.reproduce.runner import Runner, bernoulli, named, random_bernoulli
 from gym_bandits.study.suites import BESSON_1
 
 PHE = "phe(a=1.1)"
@@ -49,55 +49,57 @@ BESSON_VALUES = {
 BESSON_RUNS = 1000  # taken to be the thesis's number
 
 
-def baudry(lab: Lab) -> Iterator[Check]:
+def baudry(runner: Runner) -> Iterator[Check]:
     """Regret at T = 20,000 (Baudry, Kaufmann & Maillard 2020)."""
     for family, means, row in BAUDRY:
         for agent, (regret, stderr) in row.items():
             env = f"Bandit-{family}-v0(means={means})"
             yield quoted("published", regret, stderr, runs=5000).check(
                 f"{agent} on {family} {named(means)}",
-                lab.final(env, agent, 20_000, lab.runs(2000, 5000)),
+                runner.final(env, agent, 20_000, runner.runs(2000, 5000)),
             )
 
 
-def baudry_random(lab: Lab) -> Iterator[Check]:
+def baudry_random(runner: Runner) -> Iterator[Check]:
     """Regret on ten Bernoulli arms from U(0, 1) (Baudry, Kaufmann & Maillard 2020)."""
     for agent, row in BAUDRY_RANDOM.items():
-        record = lab.play(random_bernoulli(10), agent, 20_000, lab.runs(2500, 10_000), row)
+        record = runner.play(random_bernoulli(10), agent, 20_000, runner.runs(2500, 10_000), row)
         for (t, regret), samples in zip(row.items(), record.curve("regret").T, strict=True):
             yield quoted("published", regret, runs=10_000).check(f"{agent}, T = {t:,}", samples)
 
 
-def jacko(lab: Lab) -> Iterator[Check]:
+def jacko(runner: Runner) -> Iterator[Check]:
     """The Bayes-optimal policy's successes in 60 pulls of two arms (Jacko 2019)."""
-    runs = lab.runs(200_000, 2_000_000)
+    runs = runner.runs(200_000, 2_000_000)
     yield Expected("published", 38.562343246635564).check(
         "mean, arms from U(0, 1)",
-        lab.final(random_bernoulli(2), "bayes-optimal", 60, runs, "reward"),
+        runner.final(random_bernoulli(2), "bayes-optimal", 60, runs, "reward"),
     )
-    successes = lab.final(bernoulli([0.3, 0.5]), "bayes-optimal", 60, runs, "reward")
+    successes = runner.final(bernoulli([0.3, 0.5]), "bayes-optimal", 60, runs, "reward")
     yield Expected("published", 27.667781619675154).check("mean on (0.3, 0.5)", successes)
     yield Expected("published", 23.650456467947016).check(
         "variance on (0.3, 0.5)", (successes - successes.mean()) ** 2 * runs / (runs - 1)
     )
 
 
-def duan(lab: Lab) -> Iterator[Check]:
+def duan(runner: Runner) -> Iterator[Check]:
     """Total reward on five Bernoulli arms from U(0, 1): RL²'s baselines (Duan et al. 2016)."""
     for horizon, stderr, row in DUAN:
         for agent, reward in row.items():
             yield quoted("published", reward, stderr).check(
                 f"{agent}, T = {horizon}",
-                lab.final(random_bernoulli(5), agent, horizon, lab.runs(10_000, 100_000), "reward"),
+                runner.final(
+                    random_bernoulli(5), agent, horizon, runner.runs(10_000, 100_000), "reward"
+                ),
             )
 
 
-def besson(lab: Lab) -> Iterator[Check]:
+def besson(runner: Runner) -> Iterator[Check]:
     """Dynamic regret on arms that change four times, and its ranking (Besson 2019, problem 1)."""
     regrets = {}
     for agent, (regret, std, finding) in BESSON_VALUES.items():
-        runs = lab.runs(1000, BESSON_RUNS)
-        regrets[agent] = lab.final(BESSON, agent, 5000, runs, "dynamic_regret")
+        runs = runner.runs(1000, BESSON_RUNS)
+        regrets[agent] = runner.final(BESSON, agent, 5000, runs, "dynamic_regret")
         expected = quoted("published", regret, std / sqrt(BESSON_RUNS), finding=finding)
         yield expected.check(agent, regrets[agent])
     for worse, better in pairwise(regrets):

@@ -8,16 +8,16 @@ import numpy as np
 from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, at_most, exactly
 from gym_bandits.reproduce.exact import exact_exp3_regret, exact_thompson_regret
-from gym_bandits.reproduce.lab import Lab, bernoulli, named
+from gym_bandits.reproduce.runner import Runner, bernoulli, named
 from gym_bandits.study.suites import AUER
 
 HORIZON = 100_000
 
 
-def ucb1(lab: Lab) -> Iterator[Check]:
+def ucb1(runner: Runner) -> Iterator[Check]:
     """UCB1's bounds at T = 100,000 (Auer, Cesa-Bianchi & Fischer 2002)."""
     for means in [(0.9, 0.6), (0.55, 0.45), (1.0, 0.0), (0.5, 0.5, 0.2), (0.8, 0.6, 0.4, 0.2)]:
-        record = lab.play(bernoulli(means), "ucb1", HORIZON, lab.runs(200, 1000))
+        record = runner.play(bernoulli(means), "ucb1", HORIZON, runner.runs(200, 1000))
         yield at_most(theory.ucb1_regret_bound(means, HORIZON)).check(
             f"regret on {named(means)}", record.curve("regret")[:, -1]
         )
@@ -26,7 +26,7 @@ def ucb1(lab: Lab) -> Iterator[Check]:
         )
 
 
-def epsilon_greedy(lab: Lab) -> Iterator[Check]:
+def epsilon_greedy(runner: Runner) -> Iterator[Check]:
     """ε_n-greedy's chance of a given worse arm, c = 6 (Auer, Cesa-Bianchi & Fischer 2002).
 
     One round's chance is too small to measure well, so each side is averaged over rounds n to 2n.
@@ -34,7 +34,7 @@ def epsilon_greedy(lab: Lab) -> Iterator[Check]:
     """
     for means, d, n in [(AUER[1], 0.3, 10_000), (AUER[2], 0.1, 50_000), (AUER[11], 0.3, 50_000)]:
         agent = f"decaying-epsilon-greedy(c=6, d={d})"
-        record = lab.play(bernoulli(means), agent, 2 * n, lab.runs(400, 4000), [n])
+        record = runner.play(bernoulli(means), agent, 2 * n, runner.runs(400, 4000), [n])
         optimal = np.diff(record.curve("optimal_pulls"))[:, 0]
         chance = (1 - optimal / n) / (len(means) - 1)
         setting = means, np.arange(n + 1, 2 * n + 1), 6, d
@@ -45,13 +45,13 @@ def epsilon_greedy(lab: Lab) -> Iterator[Check]:
         yield exactly(leading.mean()).check(f"leading term: {where}", chance)
 
 
-def thompson(lab: Lab) -> Iterator[Check]:
+def thompson(runner: Runner) -> Iterator[Check]:
     """Thompson sampling's two-arm bounds at T = 100,000 (Agrawal & Goyal 2012).
 
     With a gap under about 0.15, the bound would allow every pull to be wrong.
     """
     for means in [(0.9, 0.6), (0.75, 0.25), (0.9, 0.1)]:
-        record = lab.play(bernoulli(means), "thompson", HORIZON, lab.runs(100, 1000))
+        record = runner.play(bernoulli(means), "thompson", HORIZON, runner.runs(100, 1000))
         yield at_most(theory.thompson_regret_bound(means, HORIZON)).check(
             f"regret on {named(means)}", record.curve("regret")[:, -1]
         )
@@ -61,22 +61,23 @@ def thompson(lab: Lab) -> Iterator[Check]:
     for means in [(0.9, 0.6), (0.3, 0.05)]:
         yield exactly(exact_thompson_regret(means, 20)).check(
             f"exact regret on {named(means)}, T = 20",
-            lab.final(bernoulli(means), "thompson", 20, lab.runs(100_000, 1_000_000)),
+            runner.final(bernoulli(means), "thompson", 20, runner.runs(100_000, 1_000_000)),
         )
 
 
-def exp3(lab: Lab) -> Iterator[Check]:
+def exp3(runner: Runner) -> Iterator[Check]:
     """EXP3's bounds (Auer, Cesa-Bianchi, Freund & Schapire 2002)."""
-    horizon, runs = 20_000, lab.runs(200, 1000)
+    horizon, runs = 20_000, runner.runs(200, 1000)
     # Arms that pay 1 or 0 with certainty are tables too.
     tables: dict[str, tuple[Any, int, float]] = {
         "arms that pay (1, 0×4)": (bernoulli([1.0, 0.0, 0.0, 0.0, 0.0]), 5, float(horizon))
     }
-    if not lab.quick:
+    if not runner.quick:
         late = np.arange(horizon) >= horizon // 3
         for label, table in {
             "a table whose best arm pays late": np.column_stack([~late, late]).astype(np.float64),
-            "a table of uniform noise": lab.rng().random((horizon, 10)) * np.linspace(0.5, 1, 10),
+            "a table of uniform noise": runner.rng().random((horizon, 10))
+            * np.linspace(0.5, 1, 10),
         }.items():
             env: Any = "Bandit-Adversarial-v0", {"rewards": table, "reward_range": (0, 1)}
             tables[label] = env, table.shape[1], table.sum(axis=0).max()
@@ -84,12 +85,13 @@ def exp3(lab: Lab) -> Iterator[Check]:
         for gamma in (0.01, 0.1):
             yield at_most(theory.exp3_regret_bound(n_arms, best_total, gamma)).check(
                 f"regret, γ = {gamma}, on {label}, T = {horizon:,}",
-                lab.final(env, f"exp3(gamma={gamma})", horizon, runs),
+                runner.final(env, f"exp3(gamma={gamma})", horizon, runs),
             )
         yield at_most(theory.exp3_tuned_regret_bound(n_arms, horizon)).check(
-            f"regret, tuned γ, on {label}, T = {horizon:,}", lab.final(env, "exp3", horizon, runs)
+            f"regret, tuned γ, on {label}, T = {horizon:,}",
+            runner.final(env, "exp3", horizon, runs),
         )
     yield exactly(exact_exp3_regret(0.1, 200)).check(
         "exact regret, γ = 0.1, on arms that pay (1, 0), T = 200",
-        lab.final(bernoulli([1.0, 0.0]), "exp3(gamma=0.1)", 200, lab.runs(20_000, 200_000)),
+        runner.final(bernoulli([1.0, 0.0]), "exp3(gamma=0.1)", 200, runner.runs(20_000, 200_000)),
     )

@@ -28,7 +28,7 @@ def add_by_run(*terms: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Estimate:
-    """An estimated mean, or an array of them. What one run cannot tell is NaN."""
+    """An estimated mean, or an array of them. The error of a single run is NaN."""
 
     mean: Any
     stderr: Any
@@ -67,12 +67,12 @@ class Estimate:
         from scipy.special import stdtrit
 
         quantile = -stdtrit(self.freedom, (1 - confidence) / 2)
-        lean = quantile * self.skew / 2
-        stretch = np.abs(lean) + np.hypot(1, lean)
-        reach = quantile * self.stderr
+        shift = quantile * self.skew / 2
+        stretch = np.abs(shift) + np.hypot(1, shift)
+        half_width = quantile * self.stderr
         return (
-            self.mean - reach * np.where(lean < 0, stretch, 1),
-            self.mean + reach * np.where(lean > 0, stretch, 1),
+            self.mean - half_width * np.where(shift < 0, stretch, 1),
+            self.mean + half_width * np.where(shift > 0, stretch, 1),
         )
 
     def cells(self, name: str, confidence: float = CONFIDENCE) -> dict[str, Any]:

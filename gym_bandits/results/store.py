@@ -94,7 +94,7 @@ class Store:
 
     @contextlib.contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
-        """The right to write. The system frees the lock if its holder is killed."""
+        """A context that holds the write lock. The system frees the lock if its holder is killed."""
         import filelock
 
         with self._writing():
@@ -185,7 +185,7 @@ class Store:
         self.write(self.current / name, content)
 
     def write(self, path: Path, content: bytes) -> None:
-        """The file appears whole, or not at all."""
+        """Write a file so that it appears whole or not at all."""
         partial = self.folder / ".partial"
         with self._writing():
             try:

@@ -19,10 +19,9 @@ from gym_bandits.results.summary import BUILT_IN_METRICS, COLUMNS, labels, summa
 # Columns hold floats unless they are named here.
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["env", "agent", "other", "better", "name", "bound_name", "metric"], pl.String),
-    **dict.fromkeys(
-        ["runs", "run", "horizon", "t", "from_t", "arm", "envs", "recommended"], pl.Int64
-    ),
-    **dict.fromkeys(["rank", "best_rank", "worst_rank", "unstopped", "limit"], pl.Int64),
+    **dict.fromkeys(["runs", "run", "horizon", "t", "from_t", "arm", "envs"], pl.Int64),
+    **dict.fromkeys(["rank", "best_rank", "worst_rank"], pl.Int64),
+    **dict.fromkeys(["recommended", "unstopped", "limit"], pl.Int64),
     **dict.fromkeys(["leap", "paired", "resolved", "pretrained", "stopped", "correct"], pl.Boolean),
     **dict.fromkeys(["unresolved", "missing"], pl.List(pl.String)),
 }

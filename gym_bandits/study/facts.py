@@ -11,7 +11,7 @@ from gym_bandits.rl.frozen import is_frozen
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.guarantees import bound_for, complexity_for, lai_robbins_for
 
-_OPENINGS = 32  # two arms drawn anew keep their order this often once in two billion times
+_SAMPLED_RUNS = 32  # two arms drawn anew keep their order this often once in two billion times
 
 
 def facts_of(job: Job, delta: float | None) -> Facts:
@@ -41,14 +41,14 @@ def is_pretrained(job: Job) -> bool:
     """
     if not is_frozen(job.recipe.factory) or job.bandit.shuffle:
         return False
-    copies, openings = Copies(job.bandit), set()
-    for seed in range(_OPENINGS):
+    copies, best_arms = Copies(job.bandit), set()
+    for seed in range(_SAMPLED_RUNS):
         bandit = copies.fresh()
         with contextlib.suppress(Exception):  # the runs will report it, with its place
             bandit._bound_begin(seed, 0)
         means = bandit._coming_means()
-        openings.add((means == means.max()).tobytes())
-        if len(openings) > 1:
+        best_arms.add((means == means.max()).tobytes())
+        if len(best_arms) > 1:
             return False
     return True
 

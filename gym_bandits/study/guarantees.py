@@ -101,7 +101,7 @@ def _thompson(agent: Any, bandit: Bandit, t: Ints) -> RegretBound | None:
 
 
 def _exp3(agent: Any, bandit: Any, t: Ints) -> RegretBound | None:
-    """Random rewards that ignore the player are a random table, so the theorem covers them too."""
+    """EXP3's bound. It covers random rewards that ignore the player too, as a random table."""
     if _kind(bandit) not in _OBLIVIOUS or agent.retune_at > 0 or bandit.n_arms == 1:
         return None
     if agent.horizon >= bandit.horizon and agent.gamma == agent.tuned_gamma(agent.horizon):

@@ -22,7 +22,7 @@ def check_pairs(envs: int, agents: int) -> None:
 
 
 def check_results(size: float, free: float) -> None:
-    """Both are in bytes."""
+    """Refuse results that are too large. Both sizes are in bytes."""
     taken = f"The results would take at least {size / 1e9:,.1f} GB"
     if size > MAX_RESULT_BYTES:
         raise InputError(f"{taken}, past the limit of {MAX_RESULT_BYTES / 1e9:.0f}. {_REMEDY}")
@@ -48,7 +48,7 @@ def free_memory() -> int:
 
 
 def _group_limits() -> Iterator[int]:
-    """Containers and Slurm limit memory by Linux's control groups, which psutil does not read."""
+    """The memory limits of Linux's control groups (containers, Slurm), which psutil omits."""
     with contextlib.suppress(OSError):
         for line in PROCESS_GROUPS.read_text().splitlines():
             _, controller, path = line.split(":", 2)
@@ -61,7 +61,7 @@ def _group_limits() -> Iterator[int]:
 
 @contextlib.contextmanager
 def memory_explained() -> Iterator[None]:
-    """For what `check_results` cannot foresee, such as the environments' own size."""
+    """A context that explains a `MemoryError` which `check_results` could not foresee."""
     try:
         yield
     except MemoryError as error:

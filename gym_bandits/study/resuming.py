@@ -49,7 +49,7 @@ class RunWriter:
         return self.identities[pair].digest[:HASH_DIGITS]
 
     def runs_to_replay(self) -> dict[Pair, list[range]]:
-        """The first run under each key that is in doubt. Nearly always, that is run 0 for all."""
+        """The first run under each key whose hash is incomplete: nearly always run 0."""
         firsts = {
             pair: {min(map(_first_run, self.files[key])) for key in keys}
             for pair, keys in self.stored.items()
@@ -89,7 +89,7 @@ class RunWriter:
         missing: list[Missing],
         replays: Mapping[Pair, Mapping[int, Columns]],
     ) -> None:
-        """`replays` holds a chunk for each of `runs_to_replay`, unless it failed."""
+        """Start the study in the store. `replays` has each of `runs_to_replay` that finished."""
         holding = {
             pair: [key for key in keys if self._holds(pair, key, replays.get(pair, {}))]
             for pair, keys in self.stored.items()
@@ -174,7 +174,7 @@ def read_study(store: Store) -> Results:
     failed, records = {(gap.env, gap.agent) for gap in missing}, []
     for entry in manifest["pairs"]:
         pair = Pair(entry["env"], entry["agent"], entry["runs"], entry["facts"])
-        if (pair.env, pair.agent) in failed:  # the runs that it survived would flatter it
+        if (pair.env, pair.agent) in failed:  # the runs that it survived would bias its mean
             continue
         _fill(pair, store, files.get(entry["key"], ()))
         runs = next((gap.start for gap in pair.gaps()), pair.runs)

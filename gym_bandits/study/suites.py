@@ -119,6 +119,6 @@ LATEST = {suite.name.rpartition("-v")[0]: suite for suite in _SUITES}
 
 
 def suite_named(name: str) -> Suite:
-    """A name without its version stands for the latest."""
+    """The suite of this name. Without a version, the latest."""
     known = LATEST | SUITES
     return known[checks.one_of("suite", name, known)]

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.theory.conditions import counts, numbers, require, together
+from gym_bandits.theory.conditions import broadcast, counts, numbers, require
 
 
 def exp3_regret_bound(n_arms: ArrayLike, best_total: ArrayLike, gamma: ArrayLike) -> Floats:
     """(e − 1) γ G_max + K ln K / γ, on EXP3's expected regret (Theorem 3.1)."""
-    k, best_total, gamma = together(
+    k, best_total, gamma = broadcast(
         n_arms=counts("n_arms", n_arms),
         best_total=numbers("best_total", best_total, 0),
         gamma=numbers("gamma", gamma),
@@ -22,15 +22,15 @@ def exp3_regret_bound(n_arms: ArrayLike, best_total: ArrayLike, gamma: ArrayLike
     return bound
 
 
-def _arms_and_ceiling(n_arms: ArrayLike, g: ArrayLike) -> tuple[Floats, ...]:
+def _arms_and_g(n_arms: ArrayLike, g: ArrayLike) -> tuple[Floats, ...]:
     g = numbers("g", g)
     require(g > 0, "g > 0", g=g)
-    return together(n_arms=counts("n_arms", n_arms, 2), g=g)
+    return broadcast(n_arms=counts("n_arms", n_arms, 2), g=g)
 
 
 def exp3_tuned_gamma(n_arms: ArrayLike, g: ArrayLike) -> Floats:
     """min(1, √(K ln K / ((e − 1) g))), for a known g ≥ G_max such as the horizon."""
-    k, g = _arms_and_ceiling(n_arms, g)
+    k, g = _arms_and_g(n_arms, g)
     gamma: Floats = np.minimum(1, np.sqrt(k * np.log(k) / ((np.e - 1) * g)))
     return gamma
 
@@ -41,13 +41,13 @@ def exp3_tuned_regret_bound(n_arms: ArrayLike, g: ArrayLike) -> Floats:
     >>> print(exp3_tuned_regret_bound(10, 100_000).round())
     3991.0
     """
-    k, g = _arms_and_ceiling(n_arms, g)
+    k, g = _arms_and_g(n_arms, g)
     bound: Floats = 2.63 * np.sqrt(g * k * np.log(k))
     return bound
 
 
 def minimax_lower_bound(n_arms: ArrayLike, horizon: ArrayLike) -> Floats:
     """min(√(KT), T) / 20: some table forces this expected regret on any agent (Theorem 5.1)."""
-    k, horizon = together(n_arms=counts("n_arms", n_arms, 2), horizon=counts("horizon", horizon))
+    k, horizon = broadcast(n_arms=counts("n_arms", n_arms, 2), horizon=counts("horizon", horizon))
     bound: Floats = np.minimum(np.sqrt(k * horizon), horizon) / 20
     return bound

@@ -40,7 +40,7 @@ def gaps_of(means: Floats) -> Floats:
     return gaps
 
 
-def together(**arrays: Floats) -> tuple[Floats, ...]:
+def broadcast(**arrays: Floats) -> tuple[Floats, ...]:
     """The arrays, broadcast to one shape."""
     try:
         return np.broadcast_arrays(*arrays.values())

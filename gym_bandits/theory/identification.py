@@ -10,7 +10,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.maths.allocation import solve_weights
 from gym_bandits.maths.exponential_families import family_named
-from gym_bandits.theory.conditions import arm_means, numbers, require, together
+from gym_bandits.theory.conditions import arm_means, broadcast, numbers, require
 from gym_bandits.theory.information import mean_range
 
 
@@ -48,7 +48,7 @@ def identification_lower_bound(
 
     The theorem (their first) is for instances with one best arm.
     """
-    time, delta = together(
+    time, delta = broadcast(
         instances=characteristic_time(means, family, std), delta=numbers("delta", delta)
     )
     require((delta > 0) & (delta < 0.5), "0 < delta < 0.5", delta=delta)

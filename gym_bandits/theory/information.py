@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from gym_bandits.core import checks
 from gym_bandits.core.checks import MAX_MAGNITUDE, Floats
 from gym_bandits.maths.exponential_families import family_named
-from gym_bandits.theory.conditions import arm_means, gaps_of, numbers, together
+from gym_bandits.theory.conditions import arm_means, broadcast, gaps_of, numbers
 
 _MEAN_RANGES = {
     "bernoulli": (0.0, 1.0),
@@ -26,7 +26,7 @@ def mean_range(family: str) -> tuple[float, float]:
 def divergence(p: ArrayLike, q: ArrayLike, family: str = "bernoulli", std: float = 1.0) -> Floats:
     """KL(p, q) between the family's members with means p and q, by the agents' own code."""
     low, high = mean_range(family)
-    p, q = together(p=numbers("p", p, low, high), q=numbers("q", q, low, high))
+    p, q = broadcast(p=numbers("p", p, low, high), q=numbers("q", q, low, high))
     scalar = family_named(family, checks.positive("std", std)).divergence
     return np.vectorize(scalar, otypes=[np.float64])(p, q)[()]  # type: ignore[no-any-return]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.theory.conditions import arm_means, counts, gaps_of, numbers, require, together
+from gym_bandits.theory.conditions import arm_means, broadcast, counts, gaps_of, numbers, require
 
 _LARGEST = np.finfo(np.float64).max  # unlike infinity, it gives 0 when multiplied by ln 1
 
@@ -15,7 +15,7 @@ _LARGEST = np.finfo(np.float64).max  # unlike infinity, it gives 0 when multipli
 def _gap_and_horizon(gap: ArrayLike, horizon: ArrayLike) -> tuple[Floats, ...]:
     gap = numbers("gap", gap, 0, 1)
     require(gap > 0, "a suboptimal arm (gap > 0)", gap=gap)
-    return together(gap=gap, horizon=counts("horizon", horizon))
+    return broadcast(gap=gap, horizon=counts("horizon", horizon))
 
 
 def ucb1_pulls_bound(gap: ArrayLike, horizon: ArrayLike) -> Floats:
@@ -33,7 +33,7 @@ def ucb1_regret_bound(means: ArrayLike, horizon: ArrayLike) -> Floats:
     921.5
     """
     gaps = gaps_of(arm_means(means))
-    _, horizon = together(instances=gaps[..., 0], horizon=counts("horizon", horizon))
+    _, horizon = broadcast(instances=gaps[..., 0], horizon=counts("horizon", horizon))
     # Summing over the arms first spares an array of arms × horizons.
     with np.errstate(over="ignore"):
         hardness = np.minimum((1 / np.where(gaps > 0, gaps, np.inf)).sum(axis=-1), _LARGEST)
@@ -54,7 +54,7 @@ def epsilon_greedy_probability_bound(
     0.006731
     """
     gaps = gaps_of(arm_means(means))
-    smallest, n, c, d = together(
+    smallest, n, c, d = broadcast(
         instances=np.where(gaps > 0, gaps, np.inf).min(axis=-1),
         n=counts("n", n),
         c=numbers("c", c),
@@ -103,7 +103,7 @@ def thompson_expected_wait(pulls: ArrayLike, successes: ArrayLike, level: ArrayL
     """
     from scipy.special import betainc, betaincc
 
-    j, s, y = together(
+    j, s, y = broadcast(
         pulls=counts("pulls", pulls, 0),
         successes=counts("successes", successes, 0),
         level=numbers("level", level, 0, 1),

@@ -12,7 +12,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.reproduce import catalogue
 from gym_bandits.reproduce.check import Check, quoted
 from gym_bandits.reproduce.exact import exact_exp3_regret, exact_thompson_regret
-from gym_bandits.reproduce.lab import Lab
+from gym_bandits.reproduce.runner import Runner
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_exp3_with_a_wrong_rate_keeps_its_bounds_but_fails(command, monkeypatch)
 
 
 def test_an_explained_value_is_shown_with_its_finding(command, monkeypatch):
-    def experiment(lab):
+    def experiment(runner):
         """A rough value."""
         yield Check("regret", quoted("independent", "8", finding="It came from three runs."), 4.0)
 
@@ -109,7 +109,7 @@ def test_bad_input(command, arguments, message):
 
 
 def test_effort_sets_the_runs():
-    assert [Lab(effort).runs(500, 5000) for effort in ("quick", "default", "full")] == [
+    assert [Runner(effort).runs(500, 5000) for effort in ("quick", "default", "full")] == [
         50,
         500,
         5000,

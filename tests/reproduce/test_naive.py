@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from gym_bandits.reproduce import adversaries, classics
-from gym_bandits.reproduce.lab import Lab
+from gym_bandits.reproduce.runner import Runner
 
 ARMS, GAP = 10, 0.125
 
@@ -74,7 +74,7 @@ def naive_thompson_regrets(means, horizon, runs):
 
 @pytest.mark.parametrize("agent", ["ucb1", "thompson", "exp3"])
 def test_regret_has_the_naive_distribution(agent):
-    ours = Lab().final(adversaries.ALTERNATING, agent, 2000, 2000)
+    ours = Runner().final(adversaries.ALTERNATING, agent, 2000, 2000)
     assert stats.ks_2samp(ours, naive_regrets(agent, 2000, 500)).pvalue > 1e-4
 
 

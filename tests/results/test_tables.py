@@ -79,11 +79,11 @@ def test_growth_recovers_known_laws(record):
 
 
 def test_compare_pairs_the_common_runs_and_corrects_for_three_pairs(record):
-    luck = np.array([0, 100, 200, 300, 400])
-    worse = luck + np.array([8, 9, 10, 11, 12])
-    records = [record("a", [*luck, 9999]), record("b", worse), record("c", worse, leap=True)]
+    noise = np.array([0, 100, 200, 300, 400])
+    worse = noise + np.array([8, 9, 10, 11, 12])
+    records = [record("a", [*noise, 9999]), record("b", worse), record("c", worse, leap=True)]
     paired, _, unpaired = Tables(records).compare().iter_rows(named=True)
-    expected = stats.ttest_rel(luck, worse).confidence_interval(1 - 0.05 / 3)
+    expected = stats.ttest_rel(noise, worse).confidence_interval(1 - 0.05 / 3)
     assert (paired["low"], paired["high"]) == pytest.approx(tuple(expected))
     assert (paired["runs"], paired["paired"], paired["better"]) == (5, True, "a")
     assert (unpaired["paired"], unpaired["resolved"]) == (False, False)
@@ -101,9 +101,9 @@ def test_all_intervals_hold_at_once_on_skewed_regret(record, leap):
     chances = {"a": 0.0, "b": 0.03, "c": 0.03, "d": 0.1}
     records = []
     for study in range(studies):
-        luck = rng.gamma(4, 5, runs)
+        noise = rng.gamma(4, 5, runs)
         for agent, chance in chances.items():
-            shared = rng.permutation(luck) if leap else luck
+            shared = rng.permutation(noise) if leap else noise
             finals = shared + rng.exponential(5, runs) + 1000 * (rng.random(runs) < chance)
             records.append(record(agent, finals, str(study), leap=leap))
     agent, other = (
@@ -149,9 +149,12 @@ def test_leaderboard_does_not_flatter_an_agent_that_skipped_the_hard_environment
 def test_score_errors_match_the_spread_between_studies(record, leap):
     rng, studies, records = np.random.default_rng(0), 500, []
     for study in range(studies):
-        luck = rng.gamma(9, 10, 200)
-        finals = 0.3 * (rng.gamma(9, 10, 60) if leap else luck[:60]) + rng.exponential(9, 60)
-        records += [record("uniform", luck, str(study)), record("a", finals, str(study), leap=leap)]
+        noise = rng.gamma(9, 10, 200)
+        finals = 0.3 * (rng.gamma(9, 10, 60) if leap else noise[:60]) + rng.exponential(9, 60)
+        records += [
+            record("uniform", noise, str(study)),
+            record("a", finals, str(study), leap=leap),
+        ]
     scores = Tables(records).scores().filter(agent="a")
     spread = scores["score"].std()
     assert scores["stderr"].mean() == pytest.approx(spread, rel=4 / np.sqrt(2 * studies))

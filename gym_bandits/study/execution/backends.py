@@ -34,11 +34,11 @@ class Backend:
             job.prepare()
 
     def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
-        """A future of what `shipping.play` returns, given how much Python work is left."""
+        """A future of what `serialization.play` returns, given how much Python work is left."""
         raise NotImplementedError
 
     def can_retry(self, job: Job, future: Future[Any]) -> bool:
-        """Whether a chunk that failed may have been another job's victim."""
+        """Whether a chunk may have failed only because of another job."""
         return False
 
     def close(self, unfinished: Sequence[Future[Any]]) -> None:
@@ -94,7 +94,7 @@ class LocalBackend(Backend):
         return self._shared
 
     def can_retry(self, job: Job, future: Future[Any]) -> bool:
-        """A dying worker takes its whole pool down. Each suspect then gets a pool to itself."""
+        """Whether a worker died and broke the shared pool. The job then gets its own pool."""
         if future not in self._in_shared or not isinstance(future.exception(), BrokenExecutor):
             return False
         import loky
@@ -117,7 +117,7 @@ def _start_worker(folder: Path) -> None:
 
 
 def _pool_options() -> dict[str, Any]:
-    """An idle pool is reused only if these are the same, and so relative paths mean the same."""
+    """A pool's options. An idle pool is reused only with the same, so relative paths hold."""
     return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(),)}
 
 
@@ -157,7 +157,7 @@ class DaskBackend(ExecutorBackend):
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         super().prepare(jobs)
-        # A job travels once, as a task: unlike scattered data, that outlives its worker.
+        # A job is sent once, as a task: unlike scattered data, that outlives its worker.
         self._packed = {
             key: self.client.submit(bytes, packed, pure=False)
             for key, packed in self._packed.items()
@@ -170,7 +170,7 @@ class DaskBackend(ExecutorBackend):
 
 
 def submit_to(executor: Executor, *call: Any) -> Future[Any]:
-    """An executor that is broken or shut down fails the chunk, and what is finished survives."""
+    """The call's future. If the executor is broken or shut down, only this future fails."""
     try:
         return executor.submit(*call)
     except Exception as error:

@@ -33,7 +33,7 @@ class Display(logging.Handler):
         self._next_look = MEASURED_AFTER_SECONDS
 
     def say(self, note: str) -> None:
-        """Shown even where progress is not."""
+        """Print a note, even where progress is not shown."""
         self.console.print(Text(plain(note)), soft_wrap=True)
 
     def follow(self, seconds_left: Callable[[], float]) -> None:
@@ -44,7 +44,7 @@ class Display(logging.Handler):
             self._announce("At a first guess", guess)
 
     def tick(self) -> None:
-        """Speak up when measurements show a long study, or that an estimate was far out."""
+        """Print a note if measurements show a long study, or that an estimate was far out."""
         spent = time.perf_counter() - self.start
         if self.seconds_left is None or spent < self._next_look:
             return
@@ -103,7 +103,7 @@ def _notebook_bar(handler: Display) -> Iterator[None]:
 
 @contextlib.contextmanager
 def display(shown: bool) -> Iterator[Display]:
-    """The bar is drawn only on a terminal or in a notebook."""
+    """A `Display`, whose bar is drawn only on a terminal or in a notebook."""
     handler = Display()
     logger = logging.getLogger("gym_bandits")
     with contextlib.ExitStack() as stack:

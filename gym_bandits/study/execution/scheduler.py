@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.core.checks import Ints
+from gym_bandits.results.record import Columns
 from gym_bandits.sim.jobs import Job, RunError
 from gym_bandits.sim.loop import PULLS, STOP
 from gym_bandits.study.execution.backends import Backend
@@ -42,7 +43,7 @@ class Task:
         size = max(int(aim / self.run_seconds), 1) if self.runs_done or self.job.frees_gil else 1
         size = min(size, 1 + int(CHUNK_BYTES // self.run_bytes))
         size += -size % together
-        # The last runs are shared out, but not in crumbs that cost more to send than to play.
+        # The last runs are shared out, but no chunk may cost more to send than to play.
         least = max(together, int(aim / 20 / self.run_seconds)) if self.runs_done else 1
         least = 1 if self.run_seconds > seconds else least
         size = min(size, max(-(-self.runs_left // workers), least))
@@ -54,7 +55,7 @@ class Task:
 class Outcome(NamedTuple):
     task: Task
     runs: range
-    chunk: Any  # None if it failed
+    chunk: Columns  # empty if it failed
     seconds: float
     error: RunError | None = None
 
@@ -68,7 +69,7 @@ class _Running:
 
     @property
     def run_seconds(self) -> float | None:
-        """Going by the pulls that it has reported so far."""
+        """The seconds that a run takes, estimated from the pulls reported so far."""
         pulls, job = int(self.control[PULLS]), self.task.job
         if not pulls or job.leaps:
             return None
@@ -91,7 +92,7 @@ class Scheduler:
         self._failed: set[Task] = set()
 
     def seconds_left(self) -> float:
-        """An estimate, safe to ask for from another thread."""
+        """The estimated time left, safe to ask for from another thread."""
         running = list(self._running.values())
         early = {
             chunk_run.task: chunk_run.run_seconds
@@ -104,7 +105,7 @@ class Scheduler:
         return max([(waiting + sum(under_way)) / self.backend.workers, *under_way, *costs.values()])
 
     def outcomes(self, tick: Callable[[], None] = lambda: None) -> Generator[Outcome]:
-        """`tick` is called a few times a second."""
+        """Each chunk as it finishes. `tick` is called a few times a second."""
         backend = self.backend
         try:
             while self._running or any(task.todo for task in self.tasks):
@@ -128,7 +129,7 @@ class Scheduler:
                 return
 
     def _next(self) -> Task | None:
-        """Every task starts early, so that faults and costs show; then the dearest runs first."""
+        """The task to serve: any not yet started, to find its errors and cost, else the slowest."""
         started = {chunk_run.task for chunk_run in self._running.values()}
         return min(
             (task for task in self.tasks if task.todo),
@@ -169,7 +170,7 @@ class Scheduler:
         for other in self._running.values():
             if other.task is task and other.runs.start > runs.start:
                 other.control[STOP] = 1
-        return Outcome(task, runs, None, 0.0, _located(error, runs))
+        return Outcome(task, runs, {}, 0.0, _located(error, runs))
 
 
 def _located(error: BaseException, runs: range) -> RunError:

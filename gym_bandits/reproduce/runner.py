@@ -1,6 +1,6 @@
-"""What an experiment simulates with."""
+"""`Runner`, which plays an experiment's simulations with one seed and level of effort."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import BENCHMARK, clean_seed, stream
+from gym_bandits.report.view import Results
 from gym_bandits.results.record import Record
 from gym_bandits.study.benchmark import benchmark
 
@@ -16,7 +17,7 @@ FEWEST_RUNS = 20
 
 
 @dataclass(frozen=True)
-class Lab:
+class Runner:
     effort: Effort = "default"
     seed: int = 0
     workers: int | None = None
@@ -27,33 +28,33 @@ class Lab:
         return self.effort == "quick"
 
     def runs(self, default: int, full: int) -> int:
-        """`full` is the paper's own count, where it has one. Quick is a tenth of `default`."""
+        """The number of runs. `full` is the paper's own, and quick is a tenth of `default`."""
         if self.quick:
             return max(default // 10, FEWEST_RUNS)
         return full if self.effort == "full" else default
 
     def rng(self) -> np.random.Generator:
-        """For an experiment that needs no agent."""
+        """A generator, for an experiment that needs no agent."""
         return stream(clean_seed(self.seed), BENCHMARK)
 
     def play(
         self, env: Any, agent: Any, horizon: int, runs: int, checkpoints: int | Iterable[int] = ()
     ) -> Record:
-        """One agent on one environment, by the same `benchmark` that users call."""
-        return benchmark(
-            [env],
-            [agent],
-            horizon=horizon,
-            runs=runs,
-            seed=self.seed,
-            workers=self.workers,
-            checkpoints=checkpoints,
-            progress=self.progress,
-        ).records[0]
+        """The record of one agent on one environment, from the same `benchmark` that users call."""
+        return self.record(
+            benchmark, env, agent, horizon=horizon, runs=runs, checkpoints=checkpoints
+        )
+
+    def record(
+        self, study: Callable[..., Results], env: Any, agent: Any, **settings: Any
+    ) -> Record:
+        """The one record that `benchmark` or `identify` gives."""
+        settings |= {"seed": self.seed, "workers": self.workers, "progress": self.progress}
+        return study([env], [agent], **settings).records[0]
 
     def final(self, env: Any, agent: Any, horizon: int, runs: int, curve: str = "regret") -> Floats:
         """Each run's total at the horizon."""
-        return self.play(env, agent, horizon, runs).curve(curve)[:, -1]
+        return self.play(env, agent, horizon, runs).values(curve)
 
 
 def bernoulli(means: Sequence[float]) -> str:
@@ -61,12 +62,13 @@ def bernoulli(means: Sequence[float]) -> str:
 
 
 def random_bernoulli(n_arms: int) -> str:
-    """New means from U(0, 1) in every run."""
+    """The spec of arms with new means from U(0, 1) in every run."""
     return f"Bandit-Bernoulli-v0(n_arms={n_arms}, resample=True)"
 
 
 def named(means: Sequence[float]) -> str:
-    """
+    """The means as short text.
+
     >>> named([0.9, 0.6, 0.6, 0.6])
     '(0.9, 0.6×3)'
     """
