@@ -1,6 +1,7 @@
 """What a study keeps of one agent on one environment."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,10 +58,10 @@ class Record:
         """The processor time spent simulating all the runs."""
         return float(self.columns["seconds"].sum())
 
-    @property
+    @cached_property
     def t(self) -> Ints:
         """The checkpoints, rising. The last is the horizon."""
-        return np.array(self.facts["t"])
+        return np.array(self.__getattr__("t"))
 
     @property
     def arm_names(self) -> tuple[str, ...] | None:
@@ -111,7 +112,7 @@ class Record:
     @property
     def stopped(self) -> NDArray[np.bool_]:
         """For each run of `identify`, whether it ended without being cut off at `max_pulls`."""
-        return self.columns["done"] | (self.delta is None)
+        return np.asarray(self.done | (self.delta is None))
 
     @property
     def correct(self) -> NDArray[np.bool_]:

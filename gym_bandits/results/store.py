@@ -94,7 +94,7 @@ class Store:
 
     @contextlib.contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
-        """A context that holds the write lock. The system frees the lock if its holder is killed."""
+        """A context that holds the write lock. The system frees it if its holder is killed."""
         import filelock
 
         with self._writing():
