@@ -82,10 +82,10 @@ class Bandit(Copyable):
         self.t = 0
         self.counts = np.zeros(self.n_arms, np.int64)
         self._reward_so_far = 0.0
-        # The ledger, as of the last `settle`.
+        # The regret, as of the last `settle`.
         self._settled_t = 0
         self._settled_counts = np.zeros(self.n_arms, np.int64)
-        self._dynamic_regret = 0.0  # the dynamic regret
+        self._dynamic_regret = 0.0
         self._arm_regret = np.zeros(self.n_arms)  # the dynamic regret of always pulling each arm
         self._optimal_pulls = 0
         self._watched_means = np.zeros(0)  # as `start` or `advance` left them

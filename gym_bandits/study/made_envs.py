@@ -22,7 +22,7 @@ _HONOURED = (
     gym.wrappers.TimeLimit,
     BanditEnv,
 )
-_REBUILDS = 10  # a constructor that draws among a few choices may repeat itself by luck
+_REBUILDS = 10  # a constructor that draws among a few choices may repeat itself by chance
 
 
 def shown_bandit(env: gym.Env[Any, Any], changes: dict[str, Any]) -> Bandit:
