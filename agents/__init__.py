@@ -5,56 +5,46 @@ from typing import TYPE_CHECKING, Any
 from gym_bandits.core.registry import locate
 
 if TYPE_CHECKING:
-    from gym_bandits.agents.adversarial.exp3 import EXP3 as EXP3
-    from gym_bandits.agents.adversarial.exp3_ix import EXP3IX as EXP3IX
-    from gym_bandits.agents.adversarial.exp3_p import EXP3P as EXP3P
-    from gym_bandits.agents.adversarial.exp3_plus_plus import EXP3PlusPlus as EXP3PlusPlus
-    from gym_bandits.agents.adversarial.exp3_s import EXP3S as EXP3S
-    from gym_bandits.agents.adversarial.tsallis_inf import TsallisINF as TsallisINF
-    from gym_bandits.agents.baselines.epsilon_greedy import (
-        DecayingEpsilonGreedy as DecayingEpsilonGreedy,
-    )
-    from gym_bandits.agents.baselines.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
-    from gym_bandits.agents.baselines.explore_then_commit import (
-        ExploreThenCommit as ExploreThenCommit,
-    )
-    from gym_bandits.agents.baselines.gradient import GradientBandit as GradientBandit
-    from gym_bandits.agents.baselines.softmax import Softmax as Softmax
-    from gym_bandits.agents.baselines.uniform import Uniform as Uniform
-    from gym_bandits.agents.bayesian.bayes_optimal import BayesOptimal as BayesOptimal
-    from gym_bandits.agents.bayesian.bayes_ucb import BayesUCB as BayesUCB
-    from gym_bandits.agents.bayesian.gittins import Gittins as Gittins
-    from gym_bandits.agents.bayesian.ids import IDS as IDS
-    from gym_bandits.agents.bayesian.npts import NPTS as NPTS
-    from gym_bandits.agents.bayesian.thompson import ThompsonSampling as ThompsonSampling
-    from gym_bandits.agents.identification.ab_test import ABTest as ABTest
-    from gym_bandits.agents.identification.fixed_budget import (
-        SequentialHalving as SequentialHalving,
-    )
-    from gym_bandits.agents.identification.fixed_budget import (
-        SuccessiveRejects as SuccessiveRejects,
-    )
-    from gym_bandits.agents.identification.kl_lucb import KLLUCB as KLLUCB
-    from gym_bandits.agents.identification.top_two_thompson import TopTwoThompson as TopTwoThompson
-    from gym_bandits.agents.identification.track_and_stop import TrackAndStop as TrackAndStop
-    from gym_bandits.agents.nonstationary.discounted import DiscountedThompson as DiscountedThompson
-    from gym_bandits.agents.nonstationary.discounted import DiscountedUCB as DiscountedUCB
-    from gym_bandits.agents.nonstationary.glr_kl_ucb import GLRKLUCB as GLRKLUCB
-    from gym_bandits.agents.nonstationary.sliding_window import (
-        SlidingWindowThompson as SlidingWindowThompson,
-    )
-    from gym_bandits.agents.nonstationary.sliding_window import SlidingWindowUCB as SlidingWindowUCB
-    from gym_bandits.agents.stochastic.imed import IMED as IMED
-    from gym_bandits.agents.stochastic.kl_maillard import KLMaillard as KLMaillard
-    from gym_bandits.agents.stochastic.kl_ucb import KLUCB as KLUCB
-    from gym_bandits.agents.stochastic.kl_ucb_plus_plus import KLUCBPlusPlus as KLUCBPlusPlus
-    from gym_bandits.agents.stochastic.moss import MOSS as MOSS
-    from gym_bandits.agents.stochastic.phe import PHE as PHE
-    from gym_bandits.agents.stochastic.rb_sda import RBSDA as RBSDA
-    from gym_bandits.agents.stochastic.robust_ucb import RobustUCB as RobustUCB
-    from gym_bandits.agents.stochastic.ucb1 import UCB1 as UCB1
-    from gym_bandits.agents.stochastic.ucb_variance import UCBV as UCBV
-    from gym_bandits.agents.stochastic.ucb_variance import UCBTuned as UCBTuned
+    from .adversarial.exp3 import EXP3 as EXP3
+    from .adversarial.exp3_ix import EXP3IX as EXP3IX
+    from .adversarial.exp3_p import EXP3P as EXP3P
+    from .adversarial.exp3_plus_plus import EXP3PlusPlus as EXP3PlusPlus
+    from .adversarial.exp3_s import EXP3S as EXP3S
+    from .adversarial.tsallis_inf import TsallisINF as TsallisINF
+    from .baselines.epsilon_greedy import DecayingEpsilonGreedy as DecayingEpsilonGreedy
+    from .baselines.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
+    from .baselines.explore_then_commit import ExploreThenCommit as ExploreThenCommit
+    from .baselines.gradient import GradientBandit as GradientBandit
+    from .baselines.softmax import Softmax as Softmax
+    from .baselines.uniform import Uniform as Uniform
+    from .bayesian.bayes_optimal import BayesOptimal as BayesOptimal
+    from .bayesian.bayes_ucb import BayesUCB as BayesUCB
+    from .bayesian.gittins import Gittins as Gittins
+    from .bayesian.ids import IDS as IDS
+    from .bayesian.npts import NPTS as NPTS
+    from .bayesian.thompson import ThompsonSampling as ThompsonSampling
+    from .identification.ab_test import ABTest as ABTest
+    from .identification.fixed_budget import SequentialHalving as SequentialHalving
+    from .identification.fixed_budget import SuccessiveRejects as SuccessiveRejects
+    from .identification.kl_lucb import KLLUCB as KLLUCB
+    from .identification.top_two_thompson import TopTwoThompson as TopTwoThompson
+    from .identification.track_and_stop import TrackAndStop as TrackAndStop
+    from .nonstationary.discounted import DiscountedThompson as DiscountedThompson
+    from .nonstationary.discounted import DiscountedUCB as DiscountedUCB
+    from .nonstationary.glr_kl_ucb import GLRKLUCB as GLRKLUCB
+    from .nonstationary.sliding_window import SlidingWindowThompson as SlidingWindowThompson
+    from .nonstationary.sliding_window import SlidingWindowUCB as SlidingWindowUCB
+    from .stochastic.imed import IMED as IMED
+    from .stochastic.kl_maillard import KLMaillard as KLMaillard
+    from .stochastic.kl_ucb import KLUCB as KLUCB
+    from .stochastic.kl_ucb_plus_plus import KLUCBPlusPlus as KLUCBPlusPlus
+    from .stochastic.moss import MOSS as MOSS
+    from .stochastic.phe import PHE as PHE
+    from .stochastic.rb_sda import RBSDA as RBSDA
+    from .stochastic.robust_ucb import RobustUCB as RobustUCB
+    from .stochastic.ucb1 import UCB1 as UCB1
+    from .stochastic.ucb_variance import UCBV as UCBV
+    from .stochastic.ucb_variance import UCBTuned as UCBTuned
 
 # Named, not imported, so that a study loads only the agents that it uses.
 CATALOGUE = {

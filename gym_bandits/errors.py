@@ -1,4 +1,10 @@
-"""The errors that bad input raises."""
+"""The errors that bad input raises, and the log that takes warnings."""
+
+import functools
+import logging
+
+LOG = logging.getLogger("gym_bandits")
+warn_once = functools.cache(LOG.warning)
 
 
 class InputError(ValueError):

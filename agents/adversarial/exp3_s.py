@@ -3,14 +3,7 @@
 from math import e, log, sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base import (
-    Agent,
-    Setting,
-    SharedWeights,
-    checks,
-    compiled,
-    expected_changes,
-)
+from gym_bandits.agents.base import Agent, Setting, SharedWeights, checks, compiled
 
 
 @compiled
@@ -49,7 +42,7 @@ class EXP3S(Agent):
     ) -> None:
         self.needs_horizon = gamma is None or alpha is None
         super().__init__(n_arms, **setting)
-        self.changes = expected_changes(changes)
+        self.changes = checks.rounds("changes", changes)
         if gamma is None:
             complexity = (self.changes + 1) * log(self.n_arms * self.horizon) + e
             gamma = min(1.0, sqrt(self.n_arms * complexity / ((e - 1) * self.horizon)))

@@ -9,14 +9,12 @@ from gym_bandits.agents.base.forgetting import DiscountedAgent as DiscountedAgen
 from gym_bandits.agents.base.forgetting import ForgettingIndexAgent as ForgettingIndexAgent
 from gym_bandits.agents.base.forgetting import ShortMemoryBeta as ShortMemoryBeta
 from gym_bandits.agents.base.forgetting import Window as Window
-from gym_bandits.agents.base.forgetting import expected_changes as expected_changes
 from gym_bandits.agents.base.greedy import GreedyAgent as GreedyAgent
 from gym_bandits.agents.base.history import DirichletAverages as DirichletAverages
 from gym_bandits.agents.base.history import HistoryAgent as HistoryAgent
 from gym_bandits.agents.base.history import RunningTotals as RunningTotals
 from gym_bandits.agents.base.index import Arm as Arm
 from gym_bandits.agents.base.index import IndexAgent as IndexAgent
-from gym_bandits.agents.base.limits import within_limit as within_limit
 from gym_bandits.agents.base.quantile import QuantileAgent as QuantileAgent
 from gym_bandits.agents.base.randomised import DistributionAgent as DistributionAgent
 from gym_bandits.agents.base.randomised import ExponentialWeights as ExponentialWeights

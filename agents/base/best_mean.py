@@ -77,9 +77,8 @@ class ExponentAgent(Agent):
             arm = self.proposals.draw(self.rng)
             if self.means[arm] == best_mean:
                 return arm
-            if self.rng.random() * self.proposals.weights[arm] < exp(
-                -self.exponent(arm, best_mean)
-            ):
+            weight = exp(-self.exponent(arm, best_mean))
+            if self.rng.random() * self.proposals.weights[arm] < weight:
                 return arm
             self.rejections += 1
             if self.rejections > self.n_arms:

@@ -18,10 +18,6 @@ MAX_WINDOW = 10**7
 MIN_WEIGHT = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow
 
 
-def expected_changes(changes: int) -> int:
-    return checks.integer("changes", changes, 1, checks.MAX_HORIZON)
-
-
 @compiled
 class Window:
     """Confines an agent's `counts`, `sums` and `means` to its last `length` observations."""
@@ -83,7 +79,7 @@ class DiscountedAgent(Agent):
     ) -> None:
         self.needs_horizon = discount is None
         super().__init__(n_arms, **setting)
-        self.changes = expected_changes(changes)
+        self.changes = checks.rounds("changes", changes)
         if discount is None:
             discount = 1 - sqrt(min(self.changes / self.horizon, 1)) / 4
         self.discount = checks.number("discount", discount, 0, 1, ends="(]")

@@ -6,10 +6,11 @@ import numpy as np
 
 from gym_bandits.agents.parts.dirichlet import DirichletMeans
 from gym_bandits.agents.parts.thinning import ThinnedSampler
+from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import move, rarely
+from gym_bandits.jit.primitives import move, unlikely
 from gym_bandits.maths.posteriors import BetaPosterior
 from gym_bandits.maths.selection import Opening
 
@@ -23,14 +24,10 @@ class HistoryAgent(Agent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        if self.horizon > MAX_HISTORY:
-            raise InputError(
-                f"{type(self).__name__} keeps every reward, so its horizon must be at most "
-                f"{MAX_HISTORY:,}, not {self.horizon:,}. Shorten it, or use thompson."
-            )
+        checks.within_limit(self, "rounds", self.horizon, MAX_HISTORY, "thompson")
 
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
-        if rarely(self.t >= self.horizon):
+        if unlikely(self.t >= self.horizon):
             raise InputError(
                 "This agent keeps every reward, and has room for no more than its horizon. "
                 "Build it with a larger horizon=."
@@ -52,7 +49,7 @@ class RunningTotals:
         self.used = 2 * n_arms
 
     def append(self, arm: int, count: int, total: float) -> None:
-        if rarely(count > 1 and count & (count - 1) == 0):
+        if unlikely(count > 1 and count & (count - 1) == 0):
             move(self.pool, self.starts[arm], self.pool, self.used, count)
             self.starts[arm] = self.used
             self.used += 2 * count

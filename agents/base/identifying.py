@@ -11,11 +11,10 @@ class IdentifyingAgent(Agent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        self.tie_break = -1.0
+        self.tie_break = self.rng.random()  # drawn now, so that `recommend` changes nothing
 
     def recommend(self) -> int:
         """The arm that now seems best. Asking changes nothing, and ties are broken at random."""
-        self.draw_tie_break()
         top, tied = -inf, 0
         for arm in range(self.n_arms):
             score = self.recommendation_score(arm)
@@ -24,22 +23,12 @@ class IdentifyingAgent(Agent):
         arm, to_pass = -1, int(self.tie_break * tied)
         while to_pass >= 0:
             arm += 1
-            if self.recommendation_score(arm) == top:
-                to_pass -= 1
+            to_pass -= int(self.recommendation_score(arm) == top)
         return arm
 
     def recommendation_score(self, arm: int) -> float:
         return float(self.means[arm]) if self.counts[arm] > 0 else -inf
 
-    def draw_tie_break(self) -> None:
-        """Draw the number that breaks ties: the stream's first, whichever method comes first."""
-        if self.tie_break < 0:
-            self.tie_break = self.rng.random()
-
-    def _checked_choice(self) -> int:
-        self.draw_tie_break()
-        return super()._checked_choice()
-
-    def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
-        self.draw_tie_break()
-        super()._take_reward(arm, reward, propensity)
+    def _begin_run(self, seed: int) -> None:
+        super()._begin_run(seed)
+        self.tie_break = self.rng.random()

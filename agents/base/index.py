@@ -6,17 +6,18 @@ from typing import Any, ClassVar, Literal, Unpack
 import numpy as np
 
 from gym_bandits.agents.base.index_promise import Arm as Arm
-from gym_bandits.agents.base.index_promise import breach_of, reads_of_index, say_ignored
+from gym_bandits.agents.base.index_promise import breach_of, reads_of_index
 from gym_bandits.agents.parts.ranking import Ranking
 from gym_bandits.agents.parts.scan_switch import ScanSwitch
 from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting, derived
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.ownership import vet_assignment
+from gym_bandits.errors import warn_once
 from gym_bandits.jit.block import unpack
 from gym_bandits.jit.compiling import watched_setattr
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.primitives import WIDTH, rarely
+from gym_bandits.jit.primitives import WIDTH, unlikely
 from gym_bandits.maths.selection import Opening, argmax
 
 Search = Literal["scan", "lazy", "costly"]
@@ -88,7 +89,9 @@ class IndexAgent(Agent):
 
     def _check_promises(self) -> None:
         if self._is_lazy and (breach := breach_of(self)):
-            say_ignored(type(self).__name__, breach)
+            part = "grows_with" if breach.promise == "t" else "All of grows_with but 't'"
+            name = type(self).__name__
+            warn_once(f"{part} is ignored for {name}, which is slower but right. {breach.reason}")
             self._is_lazy, self._is_monotone = breach.promise != "t", False
             self._scan_switch.log_t = log(max(self.t, 1))
 
@@ -117,7 +120,7 @@ class IndexAgent(Agent):
 
     def _scan_indices(self) -> int:
         arm = self._opening_round.next_arm(self.counts, self.rng) if self._has_opening else -1
-        if rarely(arm >= 0):
+        if unlikely(arm >= 0):
             return arm
         return argmax(self._scanned_index, self.n_arms, self._scan_switch.log_t, self.rng)
 
@@ -154,9 +157,8 @@ class IndexAgent(Agent):
     def _index_if(self, arm: int, mean: float, count: float, log_t: float) -> float:
         variance = np.nan
         if not self._is_monotone:
-            variance = max(
-                self._squared_deviations[arm] / count - (mean - self._squares_origin) ** 2, 0.0
-            )
+            mean_square = self._squared_deviations[arm] / count
+            variance = max(mean_square - (mean - self._squares_origin) ** 2, 0.0)
         return self.index(Arm(arm, count, mean, variance), log_t)
 
     def _arms_are_alike(self, arm: int, other: int) -> bool:

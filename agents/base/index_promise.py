@@ -1,9 +1,7 @@
 """Checking a user's `grows_with`, before any index is left uncomputed on the strength of it."""
 
 import contextlib
-import functools
 import itertools
-import logging
 from math import isclose, log
 from typing import Any, NamedTuple
 
@@ -64,14 +62,6 @@ def breach_of(agent: Any) -> Breach | None:
             breaches = [*_probe(interpreted(agent)), *_read(agent)]
         _found[key] = min(breaches, key=lambda breach: breach.promise != "t", default=None)
     return _found[key]
-
-
-@functools.cache
-def say_ignored(name: str, breach: Breach) -> None:
-    part = "grows_with" if breach.promise == "t" else "All of grows_with but 't'"
-    logging.getLogger("gym_bandits").warning(
-        f"{part} is ignored for {name}, which is slower but right. {breach.reason}"
-    )
 
 
 def _read(agent: Any) -> list[Breach]:
@@ -143,9 +133,8 @@ def _on_grid(
 
 
 def _same(one: float, other: float) -> bool:
-    return isclose(one, other, rel_tol=ROUNDING, abs_tol=ROUNDING) or (
-        one != one and other != other
-    )
+    both_nan = one != one and other != other
+    return both_nan or isclose(one, other, rel_tol=ROUNDING, abs_tol=ROUNDING)
 
 
 def _all_same(one: dict[Any, float], other: dict[Any, float]) -> bool:

@@ -10,7 +10,7 @@ from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, rarely
+from gym_bandits.jit.primitives import WIDTH, unlikely
 
 LARGEST_EXPONENT = 200.0
 
@@ -79,7 +79,7 @@ class ExponentialWeights:
         self.scores[arm] = score
         exponent = self.rate * (score - self.base)
         self.tree.set(arm, exp(min(exponent, LARGEST_EXPONENT)))
-        if rarely(exponent > LARGEST_EXPONENT or self.tree.total < 1e-80):
+        if unlikely(exponent > LARGEST_EXPONENT or self.tree.total < 1e-80):
             self.set_rate(self.rate)
 
     def set_rate(self, rate: float) -> None:

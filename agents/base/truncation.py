@@ -6,11 +6,10 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base.index import IndexAgent
-from gym_bandits.agents.base.limits import within_limit
 from gym_bandits.agents.parts.min_heap import MinHeap
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
-from gym_bandits.jit.primitives import rarely
+from gym_bandits.jit.primitives import unlikely
 
 MAX_ARMS = 20_000
 LAST_BUDGET = 2 * log(checks.MAX_HORIZON)  # ln t² in the last round of the longest run
@@ -26,7 +25,7 @@ class TruncatingAgent(IndexAgent):
 
     def __init__(self, n_arms: int, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
-        within_limit(self, "arms", self.n_arms, MAX_ARMS, "epsilon-greedy")
+        checks.within_limit(self, "arms", self.n_arms, MAX_ARMS, "epsilon-greedy")
         self.widths = np.zeros(self.n_arms)
         self.kept = np.zeros(self.n_arms)
         self.truncated_means = np.zeros(self.n_arms)
@@ -42,14 +41,14 @@ class TruncatingAgent(IndexAgent):
     def _count_pulls(self, arm: int, pulls: int, total: float) -> None:
         count = float(self.counts[arm] + 1)
         size = self.magnitude(total)
-        if not rarely(size * LAST_BUDGET > self.moment * count):
+        if not unlikely(size * LAST_BUDGET > self.moment * count):
             self.kept[arm] += total
         else:
             self.keep_until(exp(self.moment * count / (2 * size)), arm, total)
         self.truncated_means[arm] = self.kept[arm] / count
         self.widths[arm] = self.width(count)
         super()._count_pulls(arm, pulls, total)
-        while rarely(self.expiring.times[0] < self.t or self.expiring.is_full()):
+        while unlikely(self.expiring.times[0] < self.t or self.expiring.is_full()):
             self.truncate()
 
     def keep_until(self, deadline: float, arm: int, reward: float) -> None:

@@ -40,7 +40,7 @@ class ExploreThenCommit(Agent):
         super().__init__(n_arms, **setting)
         if pulls is None:
             pulls = max(ceil(((self.horizon / self.n_arms) ** 2 * log(n_arms) / 8) ** (1 / 3)), 1)
-        self.pulls = checks.integer("pulls", pulls, 1, checks.MAX_HORIZON)
+        self.pulls = checks.rounds("pulls", pulls)
         self.opening = Opening(self.n_arms, self.pulls)
         self.winner = -1
 

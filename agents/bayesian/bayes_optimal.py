@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base import BetaPriorAgent, Setting, compiled, within_limit
+from gym_bandits.agents.base import BetaPriorAgent, Setting, checks, compiled
 from gym_bandits.maths.planning import cell, optimal_policy
 
 MAX_HORIZON = 400  # the programme visits T⁴/24 states, and needs 200 MB at this size
@@ -36,8 +36,8 @@ class BayesOptimal(BetaPriorAgent):
         self, n_arms: int, prior: tuple[float, float] | None = None, **setting: Unpack[Setting]
     ) -> None:
         super().__init__(n_arms, prior, **setting)
-        within_limit(self, "arms", self.n_arms, 2, "gittins")
-        within_limit(self, "rounds", self.horizon, MAX_HORIZON, "bayes-ucb")
+        checks.within_limit(self, "arms", self.n_arms, 2, "gittins")
+        checks.within_limit(self, "rounds", self.horizon, MAX_HORIZON, "bayes-ucb")
         self.table, self.value = optimal_policy(self.horizon, self.a, self.b)
         if self.n_arms == 1:
             self.value = self.horizon * self.posterior_mean(0)

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base import BetaIndexAgent, Setting, compiled, within_limit
+from gym_bandits.agents.base import BetaIndexAgent, Setting, checks, compiled
 from gym_bandits.maths.planning import cell, gittins_table
 
 MAX_HORIZON = 300  # building the table takes time in proportion to its fifth power
@@ -35,7 +35,7 @@ class Gittins(BetaIndexAgent):
         self, n_arms: int, prior: tuple[float, float] | None = None, **setting: Unpack[Setting]
     ) -> None:
         super().__init__(n_arms, prior, **setting)
-        within_limit(self, "rounds", self.horizon, MAX_HORIZON, "bayes-ucb")
+        checks.within_limit(self, "rounds", self.horizon, MAX_HORIZON, "bayes-ucb")
         self.table = gittins_table(self.horizon, self.a, self.b)
 
     def index(self, count: int, successes: int) -> float:

@@ -3,7 +3,7 @@
 from math import inf
 from typing import Unpack
 
-from gym_bandits.agents.base import BetaPriorAgent, Setting, checks, compiled, within_limit
+from gym_bandits.agents.base import BetaPriorAgent, Setting, checks, compiled
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
 from gym_bandits.maths.information import Information
@@ -40,8 +40,8 @@ class IDS(BetaPriorAgent):
         self, n_arms: int, prior: tuple[float, float] | None = None, **setting: Unpack[Setting]
     ) -> None:
         super().__init__(n_arms, prior, **setting)
-        within_limit(self, "arms", self.n_arms, MAX_ARMS, "thompson")
-        within_limit(self, "rounds", self.horizon, MAX_HORIZON, "thompson")
+        checks.within_limit(self, "arms", self.n_arms, MAX_ARMS, "thompson")
+        checks.within_limit(self, "rounds", self.horizon, MAX_HORIZON, "thompson")
         for shape in (self.a, self.b):
             checks.number("For IDS, each of the prior's (a, b)", shape, 0.5, MAX_HORIZON)
         self.information = Information(self.n_arms, self.a, self.b, self.horizon or USUAL_HORIZON)

@@ -5,14 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import (
-    Arm,
-    ForgettingIndexAgent,
-    Setting,
-    checks,
-    compiled,
-    expected_changes,
-)
+from gym_bandits.agents.base import Arm, ForgettingIndexAgent, Setting, checks, compiled
 from gym_bandits.agents.stochastic.kl_ucb import KLUCB
 from gym_bandits.core.seeding import randint
 from gym_bandits.maths.change_points import ChangeDetector
@@ -63,7 +56,7 @@ class GLRKLUCB(KLUCB, ForgettingIndexAgent):
     ) -> None:
         self.needs_horizon = alpha is None or delta is None
         super().__init__(checks.integer("n_arms", n_arms, 1, MAX_ARMS), **setting)
-        self.changes, self.local = expected_changes(changes), checks.flag("local", local)
+        self.changes, self.local = checks.rounds("changes", changes), checks.flag("local", local)
         expected = self.changes * (self.n_arms if self.local else 1)
         if alpha is None:
             alpha = min(1.0, 0.05 * sqrt(expected * log(self.horizon) / self.horizon))

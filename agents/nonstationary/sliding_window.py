@@ -13,7 +13,6 @@ from gym_bandits.agents.base import (
     Window,
     checks,
     compiled,
-    expected_changes,
 )
 from gym_bandits.maths.exponential_families import family_named
 from gym_bandits.maths.posteriors import BetaPosterior
@@ -56,7 +55,7 @@ class SlidingWindowUCB(ForgettingIndexAgent, search="costly"):
     ) -> None:
         self.needs_horizon = window is None
         super().__init__(n_arms, **setting)
-        self.changes = expected_changes(changes)
+        self.changes = checks.rounds("changes", changes)
         self.recent = Window(self, window, self.changes)
         self.window, self.log_window = self.recent.length, log(self.recent.length)
         self.xi = checks.number("xi", xi, 0)
@@ -106,7 +105,7 @@ class SlidingWindowThompson(SamplingAgent):
     ) -> None:
         self.needs_horizon = window is None
         super().__init__(n_arms, **setting)
-        self.changes = expected_changes(changes)
+        self.changes = checks.rounds("changes", changes)
         self.use_posterior(BetaPosterior(self.n_arms))
         self.recent = Window(self, window, self.changes)
         self.window = self.recent.length

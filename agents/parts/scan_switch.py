@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, rarely
+from gym_bandits.jit.primitives import WIDTH, unlikely
 
 WINDOW = 256
 
@@ -22,13 +22,13 @@ class ScanSwitch:
         self.old_counts = np.zeros(min(n_arms, WIDTH), np.int64)
 
     def keeps_scanning(self, t: int, counts: Ints) -> bool:
-        if rarely(t >= self.review_at):
+        if unlikely(t >= self.review_at):
             self.review(t, counts)
         elif self.scanning:
             # ln t − ln(t − 1) = 2 atanh(y). From t = WINDOW on, three terms reach full precision.
             y = 1 / (2 * t - 1)
             step = y * (2 + y * y * (2 / 3 + y * y * (2 / 5)))
-            self.log_t = log(t) if rarely(t < WINDOW) else self.log_t + step
+            self.log_t = log(t) if unlikely(t < WINDOW) else self.log_t + step
         return self.scanning
 
     def review(self, t: int, counts: Ints) -> None:

@@ -6,17 +6,18 @@ t-distribution. A draw can exceed r only if R does and cos φ > 0, and that even
 """
 
 from math import cos, exp, expm1, inf, log1p, pi, sqrt
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.agents.parts.thinning import HOT_MASS, ThinnedSampler
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.posteriors import Posterior, StudentPosterior
+from gym_bandits.maths.posteriors import Posterior
 
 
 @compiled
 class StudentSampler(ThinnedSampler):
-    def bound_tail(self, posterior: StudentPosterior, arm: int) -> float:  # type: ignore[override]
+    def bound_tail(self, posterior: Any, arm: int) -> float:
         freedom, gap = posterior.freedoms[arm], self.threshold - posterior.mode(arm)
         if freedom <= 0 or gap <= 0:
             return inf
@@ -27,17 +28,11 @@ class StudentSampler(ThinnedSampler):
         mass = exp(-self.depth[arm] * freedom / 2) / 2
         return -log1p(-mass) if mass < HOT_MASS else inf
 
-    def draw_above(
-        self,
-        posterior: StudentPosterior,  # type: ignore[override]
-        arm: int,
-        top: float,
-        rng: np.random.Generator,
-    ) -> float:
+    def draw_above(self, posterior: Any, arm: int, top: float, rng: np.random.Generator) -> float:
         freedom = posterior.freedoms[arm]
         radius = sqrt(expm1(self.depth[arm] + 2 * rng.standard_exponential() / freedom))
         spread = sqrt(freedom * posterior.squared_scale(arm))
-        draw = posterior.mode(arm) + spread * radius * cos(pi / 2 * rng.random())
+        draw: float = posterior.mode(arm) + spread * radius * cos(pi / 2 * rng.random())
         return draw if draw > self.threshold else -inf
 
     def find_leader(self, posterior: Posterior) -> None:

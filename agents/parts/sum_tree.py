@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, rarely
+from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, unlikely
 
 
 @compiled
@@ -38,7 +38,7 @@ class SumTree:
                 place = min(WIDTH * place + child, self.last_nodes[level - 1])
             arm = WIDTH * place + count_at_most(self.before, WIDTH * place, point) - 1
             # Rounding in the sums could point at nothing.
-            if not rarely(arm < 0 or arm >= len(self.weights) or self.weights[arm] == 0):
+            if not unlikely(arm < 0 or arm >= len(self.weights) or self.weights[arm] == 0):
                 return arm
 
     def set(self, arm: int, weight: float) -> None:
@@ -50,7 +50,7 @@ class SumTree:
             add_after(self.before, self.levels[level] + arm - arm % WIDTH, arm % WIDTH, change)
         self.total += change
         self.peak = max(self.peak, self.total)
-        if rarely(self.total < 0.01 * self.peak):  # the sums' rounding would start to show
+        if unlikely(self.total < 0.01 * self.peak):  # the sums' rounding would start to show
             self.add_up()
 
     def add_up(self) -> None:

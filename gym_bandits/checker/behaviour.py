@@ -144,8 +144,7 @@ def position_bias(candidate: Candidate) -> str:
                 f"{', '.join(f'{share:.0%}' for share in mean)} of the pulls. Its regret would "
                 "depend on the order in which arms are listed. Let every arm be drawn, and break "
                 "ties at random: np.argmax takes the first, so use gym_bandits.random_argmax(x, "
-                "rng). If it must stay deterministic, compare "
-                "it only on environments with shuffle=True."
+                "rng). If it must stay deterministic, compare it only where shuffle=True."
             )
     if len(openings) == 1:
         return f"it always opens with arm {openings.pop()}, but identical arms get like shares"

@@ -68,9 +68,7 @@ class Candidate:
         self.recipe = recipe
         self.as_python = True  # until the compiled form is known to be safe to run
         scenarios = [Scenario(n, 150, family=family) for family in RANGES for n in (3, 2)]
-        self.usual = next(
-            (scenario for scenario in scenarios if self.takes(scenario)), scenarios[0]
-        )
+        self.usual = next(filter(self.takes, scenarios), scenarios[0])
         self.sample = self.construct(self.usual)
 
     def vary(self, **changes: Any) -> Scenario:

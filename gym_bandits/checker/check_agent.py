@@ -1,6 +1,5 @@
 """`check_agent`: the faults that would make an agent's results wrong or unrepeatable."""
 
-import functools
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from gym_bandits.checker.candidate import Candidate, CheckFailure, can_compile
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError
-from gym_bandits.jit.compiling import obstacle
+from gym_bandits.jit.compiling import is_compiled
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.layout import is_marked
 from gym_bandits.rl.frozen import Frozen
@@ -59,9 +58,7 @@ def check_agent(agent: Any) -> dict[str, str]:
                 raise fault.__cause__ from None  # the spec is at fault, not the agent
             raise CheckError(recipe.label, {"construction": str(fault)}) from fault.__cause__
         if isinstance(candidate.sample, Learner | Frozen):
-            raise InputError(
-                f"{recipe.label} is an RL learner. Give an agent with act and observe."
-            )
+            raise InputError(f"{recipe.label} is an RL learner. Give one with act and observe.")
 
         def passes(name: str, check: Callable[[Candidate], str]) -> bool:
             try:
@@ -74,10 +71,6 @@ def check_agent(agent: Any) -> dict[str, str]:
     if findings:
         raise CheckError(recipe.label, findings)
     return passed
-
-
-def _runs_as_python(reason: str, candidate: Candidate) -> str:
-    raise CheckFailure(f"It is marked @compiled, but runs as Python: {reason}.")
 
 
 def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]], bool]) -> None:
@@ -94,8 +87,8 @@ def _examine(sample: object, passes: Callable[[str, Callable[[Candidate], str]],
         passes("grows_with", compiled_checks.index_promise)
     if vars(type(sample)).get("leaps") and isinstance(sample, Agent) and not is_ours(type(sample)):
         passes("leaps", compiled_checks.leaping)
-    if is_marked(sample) and (reason := obstacle(sample)):
-        passes("compiling", functools.partial(_runs_as_python, reason))
+    if is_marked(sample) and not is_compiled(sample):
+        passes("compiling", compiled_checks.compiling)
     if repeatable and can_compile(sample):
         passes("__init__", compiled_checks.restarting)
         if passes("compiling", compiled_checks.compiling):

@@ -9,6 +9,7 @@ from gym_bandits.checker.candidate import Candidate, CheckFailure, Scenario, fir
 from gym_bandits.core.prepare_agent import trial_failure
 from gym_bandits.core.restarting import seed_dependence
 from gym_bandits.errors import InputError
+from gym_bandits.jit.compiling import obstacle
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.sim.leaps import leap_obstacle
 
@@ -58,6 +59,8 @@ def restarting(candidate: Candidate) -> str:
 
 
 def compiling(candidate: Candidate) -> str:
+    if reason := obstacle(candidate.sample):
+        raise CheckFailure(f"It is marked @compiled, but runs as Python: {reason}.")
     try:
         agent = candidate.build(candidate.usual, as_python=False)
         _ = agent._bound_act, agent._bound_observe

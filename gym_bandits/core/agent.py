@@ -16,8 +16,8 @@ from gym_bandits.core.seeding import AGENT, BASE_AGENT, clean_seed, randint, str
 from gym_bandits.errors import InputError, NoProbabilityError, UnsuitableError
 from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.copying import Copyable
-from gym_bandits.jit.inspection import attribute_names
-from gym_bandits.jit.primitives import rarely, reseed
+from gym_bandits.jit.inspection import names_read, users_methods, uses_in
+from gym_bandits.jit.primitives import reseed, unlikely
 
 RANGES = {
     "bernoulli": (0.0, 1.0),  # and any other bounded rewards, which are rescaled to this
@@ -78,14 +78,14 @@ class Agent(Copyable):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """Choose the methods that suit the class, so that it pays only for what it uses."""
         super().__init_subclass__(**kwargs)
-        names, chosen = attribute_names(cls, but=Agent), {}
-        has_array = (
-            cls.probabilities is not Agent.probabilities or "probabilities" in names.assigned
+        uses, chosen = uses_in(users_methods(cls)), {}
+        has_array = cls.probabilities is not Agent.probabilities or any(
+            use.name == "probabilities" and use.assigns and use.on_self for use in uses
         )
         if cls.probability is Agent.probability and has_array:
             chosen["probability"] = Agent._probability_from_array
         knows = bool(chosen) or cls.probability is not Agent.probability
-        cls._weights_rewards = weights = knows and "propensity" in names.read
+        cls._weights_rewards = weights = knows and "propensity" in names_read(cls, but=Agent)
         for name, method in {
             **chosen,
             "_propensity_now": Agent._floored_probability if weights else Agent._propensity_now,
@@ -107,9 +107,7 @@ class Agent(Copyable):
         self.n_arms = checks.integer("n_arms", n_arms, 1, checks.MAX_ARMS)
         if horizon is None and self.needs_horizon:
             raise InputError(f"{type(self).__name__} must know the horizon: pass horizon=.")
-        self.horizon = 0
-        if horizon is not None:
-            self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
+        self.horizon = 0 if horizon is None else checks.rounds("horizon", horizon)
         self.family, self.reward_range = _rewards(family, reward_range, noise_scale)
         self._check_reward_family()
         self._set_reward_range(*self.reward_range)
@@ -173,11 +171,9 @@ class Agent(Copyable):
             arm = checks.arm(arm, n_arms)
         if type(reward) is not float or not low <= reward <= high:
             reward = _clean_reward(reward, low, high)
-        if propensity is None:
-            self._bound_observe(arm, reward, 0.0)
-        else:
+        if propensity is not None:
             propensity = checks.number("propensity", propensity, LEAST_PROPENSITY, 1)
-            self._bound_observe(arm, reward, propensity)
+        self._bound_observe(arm, reward, propensity or 0.0)
 
     def probability(self, arm: int) -> float:
         """The chance that `act` would now return the arm.
@@ -275,7 +271,7 @@ class Agent(Copyable):
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         """`observe`, for input that is known to be valid. A propensity of 0 stands for none."""
         self._pull_propensity = propensity if propensity > 0 else self._propensity_now(arm)
-        if rarely(self._rescales_rewards):
+        if unlikely(self._rescales_rewards):
             reward = (reward - self._reward_offset) / self._reward_span
         self._count_pulls(arm, 1, reward)
         self.learn(arm, reward)

@@ -68,8 +68,7 @@ class Bandit(Copyable):
         self.means = checks.array("means", means)
         checks.array("means", means, *self.reward_range)
         self.n_arms = checks.integer("The number of arms", len(self.means), 1, checks.MAX_ARMS)
-        horizon = DEFAULT_HORIZON if horizon is None else horizon
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
+        self.horizon = DEFAULT_HORIZON if horizon is None else checks.rounds("horizon", horizon)
         self.shuffle = checks.flag("shuffle", shuffle)
         # What agents are told besides the range, and what plots call the arms.
         self.family: str | None = None
@@ -121,27 +120,27 @@ class Bandit(Copyable):
 
     def _pending_regret(self) -> tuple[float, float, int]:
         """The best mean; and the dynamic regret and optimal pulls, unsettled rounds included."""
-        best, lost, optimal = -inf, self._dynamic_regret, self._optimal_pulls
+        best, dynamic, optimal = -inf, self._dynamic_regret, self._optimal_pulls
         for mean in self.means:
             best = max(best, mean)
         for arm in range(self.n_arms):
             pulls = self.counts[arm] - self._settled_counts[arm]
-            lost += pulls * (best - self.means[arm])
+            dynamic += pulls * (best - self.means[arm])
             optimal += pulls * (self.means[arm] == best)
-        if lost != lost:
+        if dynamic != dynamic:
             raise ValueError("The bandit's means must stay finite numbers.")
-        return best, lost, optimal
+        return best, dynamic, optimal
 
     def _regrets(self) -> tuple[float, float, int]:
         """The regret, the dynamic regret and the pulls of a round's best arm. Changes nothing."""
         if self._watches_means and self.t and not np.array_equal(self.means, self._watched_means):
             raise InputError(_MEANS_MOVED)
-        best, lost, optimal = self._pending_regret()
+        best, dynamic, optimal = self._pending_regret()
         least = inf
         for arm in range(self.n_arms):
             unsettled = (self.t - self._settled_t) * (best - self.means[arm])
             least = min(least, self._arm_regret[arm] + unsettled)
-        return lost - least, lost, optimal
+        return dynamic - least, dynamic, optimal
 
     def _coming_means(self) -> Floats:
         """The coming round's means, for a bandit that does not keep `means` up to date."""
@@ -156,11 +155,8 @@ class Bandit(Copyable):
             self._note_means()
         if self.shuffle:
             for place in range(1, self.n_arms):
-                other = randint(self.rng, place + 1)
-                self._arm_of_action[place], self._arm_of_action[other] = (
-                    self._arm_of_action[other],
-                    self._arm_of_action[place],
-                )
+                order, other = self._arm_of_action, randint(self.rng, place + 1)
+                order[place], order[other] = order[other], order[place]
 
     def _play_round(self, action: int) -> float:
         """Play one round. The action is valid, and the horizon has not been reached."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_bandits.errors import InputError
+from gym_bandits.errors import InputError, UnsuitableError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -60,6 +60,19 @@ def integer(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
         span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
         raise InputError(f"{name} must be a whole number {span}, not {brief(value)}.")
     return int(value)
+
+
+def rounds(name: str, value: Any) -> int:
+    return integer(name, value, 1, MAX_HORIZON)
+
+
+def within_limit(agent: object, things: str, size: int, limit: int, instead: str) -> None:
+    """Refuse a problem that is too large for the agent."""
+    if size > limit:
+        raise UnsuitableError(
+            f"{type(agent).__name__} handles at most {limit:,} {things}, not {size:,}. "
+            f"Use fewer {things}, or another agent, such as {instead}."
+        )
 
 
 def number(
@@ -122,16 +135,12 @@ def finite_range(low: float, high: float) -> tuple[float, float]:
     return max(float(low), -1e150), min(float(high), 1e150)
 
 
-def arm_error(arm: object, n_arms: int) -> InputError:
-    return InputError(f"An arm must be an integer from 0 to {n_arms - 1}, not {brief(arm)}.")
-
-
 def arm(value: Any, n_arms: int) -> int:
     """An arm's number, from a Python or NumPy integer or a 0-d array."""
     try:
         index: int = value.__index__()
     except (AttributeError, TypeError):
-        raise arm_error(value, n_arms) from None
+        index = -1
     if not 0 <= index < n_arms:
-        raise arm_error(value, n_arms)
+        raise InputError(f"An arm must be an integer from 0 to {n_arms - 1}, not {brief(value)}.")
     return index

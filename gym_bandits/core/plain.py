@@ -21,12 +21,9 @@ class PlainAgent:
         self.agent, self.n_arms = agent, n_arms
         self.obs = OBSERVATION.copy()
 
-    def checked_arm(self, arm: Any) -> int:
-        return checks.arm(arm, self.n_arms)
-
     def _checked_choice(self) -> int:
         arm = self.agent.act(self.obs)
-        return arm if type(arm) is int and 0 <= arm < self.n_arms else self.checked_arm(arm)
+        return arm if type(arm) is int and 0 <= arm < self.n_arms else checks.arm(arm, self.n_arms)
 
     def _propensity_now(self, arm: int) -> float:
         if "weighs" not in vars(self):

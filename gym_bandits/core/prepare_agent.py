@@ -16,7 +16,7 @@ from gym_bandits.jit.inspection import is_ours, users_functions, users_methods, 
 from gym_bandits.jit.trial import failure_of, quietly, try_out
 
 STATISTICS = ("counts", "sums", "means")
-_counting_once: WeakSet[type] = WeakSet()  # the classes that have been seen to
+_counting_once: WeakSet[type] = WeakSet()  # the classes that passed `_check_counted_once`
 
 
 def is_agent(value: object) -> bool:
@@ -31,18 +31,16 @@ def base_agents(holder: object) -> list[Any]:
 
 
 def prepare(agent: Any) -> None:
-    """Safe to repeat. It takes any object with `act` and `observe`."""
+    """Check any object with `act` and `observe`, and seed its base agents. Safe to repeat."""
     cls: type = type(agent)
     if not is_agent(agent):
         if not is_ours(cls):
-            _part_streams(agent)
+            _separate_streams(agent)
     elif not is_ours(cls):
         if not hasattr(agent, "_base_agents"):
             raise InputError(f"{cls.__name__}.__init__ must call super().__init__(n_arms, ...).")
         check_names(cls)
-        remedy = (
-            "Pass the number of arms to super().__init__, and give your own array another name."
-        )
+        remedy = "Pass n_arms to super().__init__, and give your own array another name."
         check_sizes(agent, agent._valid_feedback[0], STATISTICS, remedy)
         _adopt_base_agents(agent)
         _check_counted_once(agent)
@@ -135,7 +133,7 @@ def _prepare_base(base: Any, rescaled_range: tuple[float, float] | None) -> None
             _prepare_base(inner, rescaled_range)
 
 
-def _part_streams(holder: object) -> None:
+def _separate_streams(holder: object) -> None:
     """Agents that a plain class built from one seed would all draw the same numbers."""
     bases, seeds = base_agents(holder), set()
     if bases:
@@ -166,10 +164,7 @@ def _check_counted_once(agent: Any) -> None:
     if type(agent) in _counting_once:
         return
     uses = uses_in(users_functions([type(agent).learn]))
-    use = next(
-        (u for u in uses if u.on_self and (u.name == "counts" or u[:2] == ("t", True))), None
-    )
-    if use:
+    if any(use.on_self and (use.name == "counts" or use[:2] == ("t", True)) for use in uses):
         name = None
         with contextlib.suppress(Exception), quietly():  # its real run will report any fault
             clone = interpreted(agent)

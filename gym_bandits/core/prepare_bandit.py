@@ -62,7 +62,7 @@ def _check_attributes(bandit: Any) -> None:
     if isinstance(bandit.means, list | tuple):
         bandit.means = checks.array("means", bandit.means)
     _check_sizes(bandit)
-    bandit.horizon = checks.integer("horizon", bandit.horizon, 1, checks.MAX_HORIZON)
+    bandit.horizon = checks.rounds("horizon", bandit.horizon)
     checks.one_of("rank_by", bandit.rank_by, ("regret", "dynamic_regret", "reward"))
     bandit.shuffle = checks.flag("shuffle", bandit.shuffle)
     bandit._set_reward_range(bandit.reward_range)

@@ -51,8 +51,8 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     return name, arguments
 
 
-def write_spec(name: str, arguments: Mapping[str, Any]) -> str:
-    listed = ", ".join(f"{key}={checks.brief(value)}" for key, value in arguments.items())
+def write_spec(name: str, arguments: Mapping[str, Any], show: Any = checks.brief) -> str:
+    listed = ", ".join(f"{key}={show(value)}" for key, value in arguments.items())
     return f"{name}({listed})" if listed else name
 
 

@@ -144,11 +144,8 @@ class DataTable:
         point, comma = (
             cells.as_numbers(text, mark).to_numpy().reshape(len(columns), -1).T for mark in ".,"
         )
-        self._require(
-            ~(np.isnan(point) & np.isnan(comma)),
-            columns,
-            "is not a number. Correct it or remove the row.",
-        )
+        either = ~(np.isnan(point) & np.isnan(comma))
+        self._require(either, columns, "is not a number. Correct it or remove the row.")
         fitting = [reading for reading in (point, comma) if not np.isnan(reading).any()]
         if not fitting:
             usual = min(point, comma, key=lambda reading: np.isnan(reading).sum())

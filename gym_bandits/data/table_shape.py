@@ -72,9 +72,8 @@ def _trimmed(record: list[str]) -> list[str]:
 
 def _named_header(rows: dict[int, list[str]], wanted: Sequence[object]) -> int | None:
     names = {comparable(name) for name in wanted if isinstance(name, str)}
-    return next(
-        (i for i, row in rows.items() if names and names <= set(map(comparable, row))), None
-    )
+    headers = (i for i, row in rows.items() if names and names <= set(map(comparable, row)))
+    return next(headers, None)
 
 
 def _first_row(rows: dict[int, list[str]]) -> int:

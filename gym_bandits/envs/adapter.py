@@ -96,13 +96,14 @@ class Fixed(Generic[Value]):
     def __init__(self, read: Callable[[Any], Value]) -> None:
         self.read, self.__doc__ = read, read.__doc__
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
     def __get__(self, env: object, owner: type | None = None) -> Value:
         return self if env is None else self.read(env)  # type: ignore[return-value]
 
     def __set__(self, env: object, value: object) -> NoReturn:
-        raise InputError(
-            f"{self.read.__name__} is fixed when the environment is made. Make a new one instead."
-        )
+        raise InputError(f"{self.name} is fixed when the environment is made. Make a new one.")
 
 
 class Problem:
@@ -115,21 +116,10 @@ class Problem:
     _terminates: bool
     _spec: EnvSpec | None = None
 
-    @Fixed
-    def n_arms(self) -> int:
-        return self._n_arms
-
-    @Fixed
-    def horizon(self) -> int:
-        return self._horizon
-
-    @Fixed
-    def reward_range(self) -> tuple[float, float]:
-        return self._reward_range
-
-    @Fixed
-    def episode(self) -> str:
-        return "pull" if self._terminates else "horizon"
+    n_arms = Fixed[int](lambda env: env._n_arms)
+    horizon = Fixed[int](lambda env: env._horizon)
+    reward_range = Fixed[tuple[float, float]](lambda env: env._reward_range)
+    episode = Fixed[str](lambda env: "pull" if env._terminates else "horizon")
 
     @property
     def spec(self) -> EnvSpec | None:

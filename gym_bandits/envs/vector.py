@@ -48,6 +48,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
     """
 
     metadata = {**BanditEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    num_envs = Fixed[int](lambda envs: envs._num_envs)
 
     def __init__(
         self,
@@ -89,10 +90,6 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         self._finals = np.full((2, size), np.nan)
         # Each action's pulls and total reward, which only rendering needs.
         self._tallies = np.zeros((2, size, self.n_arms if self.render_mode else 0))
-
-    @Fixed
-    def num_envs(self) -> int:
-        return self._num_envs
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None

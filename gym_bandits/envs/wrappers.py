@@ -25,6 +25,9 @@ class _History:
     Every entry lies in [-1, 1], and a row of zeros means that nothing has been pulled.
     """
 
+    per_arm: ClassVar[int]  # entries of an observation
+    others: ClassVar[int]
+
     def __init__(self, env: Any, rows: int) -> None:
         self.n_arms, self.horizon, (self.low, self.high) = (
             _declared(env, name) for name in ("n_arms", "horizon", "reward_range")
@@ -32,15 +35,11 @@ class _History:
         member = getattr(env.unwrapped, "envs", [env])[0]  # of a SyncVectorEnv
         if isinstance(member.unwrapped, BanditEnv):
             self.horizon = pulls_offered(member)
-        self.space = gym.spaces.Box(-1, 1, (self.width,), np.float32)
-        self.seen = np.zeros((rows, self.width), np.float32)
+        self.seen = np.zeros((rows, self.per_arm * self.n_arms + self.others), np.float32)
+        self.space = gym.spaces.Box(-1, 1, self.seen.shape[1:], np.float32)
         self.counts, self.sums = np.zeros((2, rows, self.n_arms))
         self.t = np.zeros(rows)
         self.rows = np.arange(rows)
-
-    @property
-    def width(self) -> int:
-        raise NotImplementedError
 
     def show(self, arms: Ints, rewards: Floats) -> None:
         """Bring all of `seen` up to date but its last column, the time."""
@@ -63,9 +62,7 @@ class _History:
 
 
 class _Last(_History):
-    @property
-    def width(self) -> int:
-        return int(self.n_arms + 2)
+    per_arm, others = 1, 2
 
     def show(self, arms: Ints, rewards: Floats) -> None:
         self.seen[:, :-2] = 0
@@ -74,9 +71,7 @@ class _Last(_History):
 
 
 class _Statistics(_History):
-    @property
-    def width(self) -> int:
-        return int(2 * self.n_arms + 1)
+    per_arm, others = 2, 1
 
     def show(self, arms: Ints, rewards: Floats) -> None:
         pulled = self.rows, arms

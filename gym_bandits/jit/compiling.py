@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import functools
-import logging
 import sys
 import threading
 import time
@@ -12,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gym_bandits.errors import InputError
+from gym_bandits.errors import InputError, warn_once
 from gym_bandits.jit.block import Block, packed, unpack
 from gym_bandits.jit.copying import Copyable, reachable
 from gym_bandits.jit.inspection import is_ours
@@ -113,11 +112,9 @@ def is_compiled(obj: object) -> bool:
     return obstacle(obj) is None
 
 
-@functools.cache
 def say_runs_as_python(name: str, reason: str) -> None:
-    """Said once in a process."""
     text = f"{name} is marked @compiled, but runs as Python, far more slowly: {reason}"
-    logging.getLogger("gym_bandits").warning(text.strip() if text[-1] in ".\n" else text + ".")
+    warn_once(text.strip() if text[-1] in ".\n" else text + ".")
 
 
 def use_python(obj: State) -> State:

@@ -141,13 +141,11 @@ class _Closure(_Call):
             return copy.deepcopy(self.stand_ins.get(id(value), value), memo)
 
         old = self.function
-        unfilled = [
-            cell for cell in old.__closure__ or () if id(cell) not in memo
-        ]  # some are shared
-        cells = tuple(memo.setdefault(id(cell), CellType()) for cell in old.__closure__ or ())
-        memo[id(self)] = new = FunctionType(
-            old.__code__, old.__globals__, old.__name__, None, cells
-        )
+        closure = old.__closure__ or ()
+        unfilled = [cell for cell in closure if id(cell) not in memo]  # some are shared
+        cells = tuple(memo.setdefault(id(cell), CellType()) for cell in closure)
+        new = FunctionType(old.__code__, old.__globals__, old.__name__, None, cells)
+        memo[id(self)] = new
         new.__kwdefaults__, new.__qualname__ = old.__kwdefaults__, old.__qualname__
         new.__defaults__ = tuple(map(copied, old.__defaults__ or ())) or None
         for cell in unfilled:

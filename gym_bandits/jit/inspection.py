@@ -107,21 +107,12 @@ def users_methods(cls: type, *, but: Iterable[str] = ()) -> list[FunctionType]:
     return users_functions(m for name, m in itertools.chain(*members) if name not in but)
 
 
-class AttributeNames(NamedTuple):
-    read: set[str]
-    assigned: set[str]
-
-
-def attribute_names(cls: type, but: type) -> AttributeNames:
-    """What the methods of a class, other than those of the base class `but`, do to attributes."""
+def names_read(cls: type, but: type) -> set[str]:
+    """The attributes that a class's methods read, other than those of the base class `but`."""
     bases = (base for base in cls.__mro__ if is_ours(base) and not issubclass(but, base))
     ours = filter(None, (python_function(m) for base in bases for m in vars(base).values()))
-    theirs = uses_in(users_methods(cls))
-    read = {name for method in ours for name in names_in(method.__code__)}
-    return AttributeNames(
-        read | {use.name for use in theirs if not use.assigns},
-        {use.name for use in theirs if use.assigns and use.on_self},
-    )
+    theirs = {use.name for use in uses_in(users_methods(cls)) if not use.assigns}
+    return theirs.union(*(names_in(method.__code__) for method in ours))
 
 
 class Use(NamedTuple):

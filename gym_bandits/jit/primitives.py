@@ -40,7 +40,7 @@ def move(source: NDArray[Any], start: int, target: NDArray[Any], to: int, count:
     target[to : to + count] = source[start : start + count]
 
 
-def rarely(condition: Any) -> bool:
+def unlikely(condition: Any) -> bool:
     """The condition. Compiled, it keeps what it guards off the hot path."""
     return bool(condition)
 

@@ -33,7 +33,7 @@ SECONDS = 0.15  # of processor time, for the run in Python
 TOLERANCE = 1e-4  # NumPy and compiled code round sums differently, most of all in float32
 MOST_SETTINGS = 8  # a class is tried with so many sets of parameters, and later ones follow these
 _LIBRARIES = Path(__file__).parents[1], Path(np.__file__).parent, Path(sysconfig.get_path("stdlib"))
-_verdicts: dict[Hashable, dict[Hashable, str | None]] = {}
+_failures: dict[Hashable, dict[Hashable, str | None]] = {}  # by use and code, then by parameters
 
 
 def users_classes(*objects: object) -> list[type]:
@@ -46,7 +46,7 @@ def passes(use: Hashable, objects: Sequence[object], trial: Callable[[], str | N
     """Whether the objects may run compiled. `trial` says why not, and is run once for a class."""
     if not (classes := users_classes(*objects)):
         return True
-    known = _verdicts.setdefault((use, *map(layout_of, objects), *map(fingerprint, classes)), {})
+    known = _failures.setdefault((use, *map(layout_of, objects), *map(fingerprint, classes)), {})
     parameters = repr([_parameters(obj) for obj in objects])
     if parameters not in known and len(known) < MOST_SETTINGS:
         with quietly():
@@ -171,22 +171,19 @@ def first_difference(one: object, other: object, tolerance: float = 0.0) -> str 
         if left is right:
             continue
         if left is None or (isinstance(kind, Objects) and len(left) != len(right)):
-            differs = True
-        elif isinstance(kind, Layout | Objects):
+            return f"{type(one).__name__}.{name}"
+        if isinstance(kind, Layout | Objects):
             parts = [(left, right)] if isinstance(kind, Layout) else zip(left, right, strict=True)
-            inner = next(filter(None, (first_difference(a, b, tolerance) for a, b in parts)), None)
-            if differs := bool(inner):
+            for inner in filter(None, (first_difference(a, b, tolerance) for a, b in parts)):
                 return inner
-        elif kind is np.random.Generator:
-            differs = repr(left.bit_generator.state) != repr(right.bit_generator.state)
-        else:
-            differs = not _close(left, right, tolerance)
-        if differs:
+        elif not _close(left, right, tolerance):
             return f"{type(one).__name__}.{name}"
     return None
 
 
 def _close(left: Any, right: Any, tolerance: float) -> bool:
+    if isinstance(right, np.random.Generator):
+        return repr(left.bit_generator.state) == repr(right.bit_generator.state)
     left, right = np.asarray(left), np.asarray(right)
     if left.shape != right.shape or "O" in (left.dtype.kind, right.dtype.kind):
         return False

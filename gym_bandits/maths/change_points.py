@@ -10,7 +10,7 @@ changepoint detection via functional pruning CUSUM statistics.
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import rarely
+from gym_bandits.jit.primitives import unlikely
 from gym_bandits.maths.divergences import bernoulli_kl
 
 CORNERS = 64  # on each side. Only a smooth, noiseless drift has more, and then half are dropped
@@ -42,7 +42,7 @@ class ChangeDetector:
             if side * turn > 0:
                 break
             last -= 1
-        if rarely(last == CORNERS - 1):
+        if unlikely(last == CORNERS - 1):
             last //= 2
             for place in range(1, last + 1):
                 self.counts[row, place] = self.counts[row, 2 * place + 1]
@@ -63,7 +63,7 @@ class ChangeDetector:
             for place in range(1, self.last[row]):
                 early, late = self.counts[row, place], count - self.counts[row, place]
                 part = self.totals[row, place]
-                if rarely((part - early * mean) ** 2 >= clearance * early * late):
+                if unlikely((part - early * mean) ** 2 >= clearance * early * late):
                     statistic = early * bernoulli_kl(part / early, mean)
                     if statistic + late * bernoulli_kl((total - part) / late, mean) >= threshold:
                         return True

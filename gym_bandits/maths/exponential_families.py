@@ -64,9 +64,8 @@ class Bernoulli(ExponentialFamily):
         # KL ≥ (q − mean)² / 2v, with v the largest variance between the two means.
         q = mean + sqrt(2 * budget * self.variance(max(mean, 0.5)))
         if mean < 0.5:
-            near = (mean + budget + sqrt(budget * (budget + 2 * self.variance(mean)))) / (
-                1 + 2 * budget
-            )
+            near = mean + budget + sqrt(budget * (budget + 2 * self.variance(mean)))
+            near /= 1 + 2 * budget
             q = near if near <= 0.5 else q
         if q - mean > 0.5 * (1 - mean):
             # Close to 1, drop the term −mean·ln q ≥ 0 of the divergence instead.

@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core.checks import Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, nth_bit, rarely, top_of
+from gym_bandits.jit.primitives import WIDTH, nth_bit, top_of, unlikely
 
 Item = TypeVar("Item")
 
@@ -19,7 +19,7 @@ def argmax(
     """The arm that maximises the method `score(arm, argument)`, which LLVM vectorises if it can."""
     top, tied, mask = top_of(score, 0, n_arms, argument)
     start = 0
-    if rarely(n_arms > WIDTH):
+    if unlikely(n_arms > WIDTH):
         start, tied, mask = _best_block(score, n_arms, argument, rng, top, tied, mask)
     return start + nth_bit(mask, 0 if tied == 1 else randint(rng, tied))
 

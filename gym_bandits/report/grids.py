@@ -35,13 +35,11 @@ def comparison_grid(agents: list[str], pairs: pl.DataFrame) -> Grid:
             gap = show(sign * pair["difference"])
             detail = f"{pair[row]} minus {pair[column]}: {gap} ({span})"
             cells[pair[row], pair[column]] = Cell(f"{mark} {gap}", detail, shade)
-    return Grid(
-        [str(number) for number in range(1, len(agents) + 1)],
-        {
-            f"{number}. {agent}": [cells.get((agent, other), Cell()) for other in agents]
-            for number, agent in enumerate(agents, 1)
-        },
-    )
+    rows = {
+        f"{number}. {agent}": [cells.get((agent, other), Cell()) for other in agents]
+        for number, agent in enumerate(agents, 1)
+    }
+    return Grid([str(number) for number in range(1, len(agents) + 1)], rows)
 
 
 def pulls_grid(pulls: pl.DataFrame) -> Grid:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -106,17 +105,10 @@ def _draw_curves(
             axes.fill_between(record.t, low, high, color=style["color"], alpha=0.15, linewidth=0)
         bound = record.bound if options.bounds else None
         # The theorems bound regret; they cover dynamic regret only where it is the same thing.
-        if (
-            bound
-            and np.isfinite(bound.values).any()
-            and np.allclose(record.curve(metric), record.curve("regret"))
-        ):
-            dotted: dict[str, Any] = style | {
-                "linestyle": ":",
-                "markevery": [-1],
-                "markerfacecolor": "white",
-            }
-            (line,) = axes.plot(record.t, bound.values, **dotted)
+        is_regret = bound and np.allclose(record.curve(metric), record.curve("regret"))
+        if bound and is_regret and np.isfinite(bound.values).any():
+            style |= {"linestyle": ":", "markevery": [-1], "markerfacecolor": "white"}
+            (line,) = axes.plot(record.t, bound.values, **style)
             theory.append((line, f"bound for {record.agent}: {bound.name}"))
     rated = next((r for r in records if r.lai_robbins and np.isfinite(r.lai_robbins)), None)
     if options.bounds and rated and metric in REGRETS:

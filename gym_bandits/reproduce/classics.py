@@ -86,9 +86,8 @@ def sutton_barto(runner: Runner) -> Iterator[Check]:
 
 def garivier_cappe(runner: Runner) -> Iterator[Check]:
     """Two scenarios at T = 10,000 (Garivier & Cappé 2011)."""
-    for (number, means), constant in zip(
-        GARIVIER_CAPPE.items(), ("2.2521", "17.4452"), strict=True
-    ):
+    for number, constant in {1: "2.2521", 2: "17.4452"}.items():
+        means = GARIVIER_CAPPE[number]
         yield _constant(f"scenario {number}", means, constant)
         ours, *rivals = (
             runner.final(bernoulli(means), agent, 10_000, runner.runs(500, 50_000))

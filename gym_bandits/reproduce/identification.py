@@ -13,6 +13,7 @@ from gym_bandits.results.record import Record
 from gym_bandits.study.identify import identify
 
 TABLE_MEANS = (0.5, 0.45, 0.43, 0.4)
+TABLE_WEIGHTS = ("0.417", "0.390", "0.136", "0.057")
 TABLE_RUNS = 3000
 DELTA = 0.1
 
@@ -20,9 +21,7 @@ DELTA = 0.1
 def garivier_kaufmann(runner: Runner) -> Iterator[Check]:
     """Pulls to find the best arm (Garivier & Kaufmann 2016, Table 1)."""
     weights = theory.optimal_weights(TABLE_MEANS).tolist()
-    for mean, weight, printed in zip(
-        TABLE_MEANS, weights, ["0.417", "0.390", "0.136", "0.057"], strict=True
-    ):
+    for mean, weight, printed in zip(TABLE_MEANS, weights, TABLE_WEIGHTS, strict=True):
         yield Check(f"optimal weight of the arm {mean}", quoted("published", printed), weight)
     runs = runner.runs(1000, TABLE_RUNS)
     for agent, printed in [("track-and-stop", "4052"), ("kl-lucb", "8437")]:
@@ -70,4 +69,4 @@ def identification_bounds(runner: Runner) -> Iterator[Check]:
 
 
 def _play(runner: Runner, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Record:
-    return runner.record(identify, bernoulli(means), agent, runs=runs, **goal)
+    return runner.record(bernoulli(means), agent, identify, runs=runs, **goal)

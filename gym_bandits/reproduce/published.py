@@ -86,12 +86,9 @@ def duan(runner: Runner) -> Iterator[Check]:
     """Total reward on five Bernoulli arms from U(0, 1): RL²'s baselines (Duan et al. 2016)."""
     for horizon, stderr, row in DUAN:
         for agent, reward in row.items():
-            yield quoted("published", reward, stderr).check(
-                f"{agent}, T = {horizon}",
-                runner.final(
-                    random_bernoulli(5), agent, horizon, runner.runs(10_000, 100_000), "reward"
-                ),
-            )
+            runs = runner.runs(10_000, 100_000)
+            totals = runner.final(random_bernoulli(5), agent, horizon, runs, "reward")
+            yield quoted("published", reward, stderr).check(f"{agent}, T = {horizon}", totals)
 
 
 def besson(runner: Runner) -> Iterator[Check]:

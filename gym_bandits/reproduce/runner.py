@@ -1,6 +1,6 @@
 """`Runner`, which plays an experiment's simulations with one seed and level of effort."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -41,16 +41,13 @@ class Runner:
         self, env: Any, agent: Any, horizon: int, runs: int, checkpoints: int | Iterable[int] = ()
     ) -> Record:
         """The record of one agent on one environment, from the same `benchmark` that users call."""
-        return self.record(
-            benchmark, env, agent, horizon=horizon, runs=runs, checkpoints=checkpoints
-        )
+        return self.record(env, agent, horizon=horizon, runs=runs, checkpoints=checkpoints)
 
-    def record(
-        self, study: Callable[..., Results], env: Any, agent: Any, **settings: Any
-    ) -> Record:
+    def record(self, env: Any, agent: Any, study: Any = benchmark, **settings: Any) -> Record:
         """The one record that `benchmark` or `identify` gives."""
         settings |= {"seed": self.seed, "workers": self.workers, "progress": self.progress}
-        return study([env], [agent], **settings).records[0]
+        results: Results = study([env], [agent], **settings)
+        return results.records[0]
 
     def final(self, env: Any, agent: Any, horizon: int, runs: int, curve: str = "regret") -> Floats:
         """Each run's total at the horizon."""

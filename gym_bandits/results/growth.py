@@ -11,14 +11,14 @@ def fit_growth(record: Record, metric: str) -> dict[str, float]:
 
     A run's checkpoints are far from independent, so the errors come from the spread between runs.
     """
-    late = record.t >= record.t[-1] / 10
+    late, fit = record.t >= record.t[-1] / 10, {"lai_robbins_asymptotic": record.lai_robbins}
     if late.sum() < 2:
-        return {}
+        return fit
     centred = np.log(record.t[late]) - np.log(record.t[late]).mean()
     weights = centred / (centred @ centred)
     curves = record.curve(metric)[:, late]
     slope = Estimate.of(curves @ weights)
-    fit = {"from_t": record.t[late][0], "log_slope": slope.mean, "log_slope_stderr": slope.stderr}
+    fit |= {"from_t": record.t[late][0], "log_slope": slope.mean, "log_slope_stderr": slope.stderr}
     mean = curves.mean(axis=0)
     if (mean > 0).all():
         fit["power"] = np.log(mean) @ weights

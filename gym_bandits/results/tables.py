@@ -162,9 +162,7 @@ class Tables:
             rows = record.runs * len(record.t)
             columns = {"env": label(record.env, rows), "agent": label(record.agent, rows)}
             columns |= index(record.runs, tuple(record.t.tolist()))
-            columns |= {
-                name: pl.Series(record.curve(name).ravel(), dtype=pl.Float64) for name in names
-            }
+            columns |= {n: pl.Series(record.curve(n).ravel(), dtype=pl.Float64) for n in names}
             parts.append(pl.DataFrame(columns))
         return pl.concat(parts, rechunk=False)
 
@@ -181,15 +179,9 @@ class Tables:
         """Fits of a + log_slope·ln t and of b·t^power, from a tenth of the horizon on."""
         self._only_for("regret", "growth")
         checks.one_of("metric", metric, REGRETS)
-        return _frame(
-            (
-                labels(record)
-                | fit_growth(record, metric)
-                | {"lai_robbins_asymptotic": record.lai_robbins}
-                for record in self.records
-            ),
-            "env agent from_t log_slope log_slope_stderr power power_stderr lai_robbins_asymptotic",
-        )
+        fits = "from_t log_slope log_slope_stderr power power_stderr lai_robbins_asymptotic"
+        rows = (labels(record) | fit_growth(record, metric) for record in self.records)
+        return _frame(rows, f"env agent {fits}")
 
     def compare(self, metric: str | None = None, confidence: float = CONFIDENCE) -> pl.DataFrame:
         """`agent` minus `other`, for every pair. An environment's intervals all hold at once.

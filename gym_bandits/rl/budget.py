@@ -47,7 +47,7 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
     ) -> None:
         self.terminates = checks.flag("pull_episodes", pull_episodes)
         self.n_arms = checks.integer("n_arms", n_arms, 1, checks.MAX_ARMS)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_HORIZON)
+        self.horizon = checks.rounds("horizon", horizon)
         self.reward_range = checks.interval("reward_range", reward_range or (-np.inf, np.inf))
         self.action_space = gym.spaces.Discrete(self.n_arms)
         self.observation_space = gym.spaces.Box(0, 1, (1,), np.float32)

@@ -45,13 +45,9 @@ class PrivateRandomness:
             for generator in self._generators:
                 generator.seed(seed % 2**32)
 
-    def swap(self) -> None:
+    def swap(self, *_: object) -> None:
         for place, generator in enumerate(self._generators):
             state, self._others[place] = self._others[place], generator.get()
             generator.put(state)
 
-    def __enter__(self) -> None:
-        self.swap()
-
-    def __exit__(self, *error: object) -> None:
-        self.swap()
+    __enter__ = __exit__ = swap

@@ -1,14 +1,15 @@
 """Jobs: one agent on one bandit, ready to play any range of runs."""
 
 import copy
-import functools
 import math
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
 from gym_bandits.core.plain import PlainAgent
@@ -45,6 +46,11 @@ class Rules:
     recorder: type[Recorder] = RegretCurves
     stepper: type = loop.Steps
 
+    @property
+    def is_prompt(self) -> bool:
+        """Whether each reward arrives before the next pull."""
+        return (self.delay, self.batch) == (0, 1)
+
 
 @dataclass
 class Job:
@@ -60,21 +66,9 @@ class Job:
     needs_process: ClassVar[bool] = False  # it would disturb the caller's global state
     frees_gil = False
     failed_trial = False  # and so its users' classes run as Python
-
-    @property
-    def usual_pull_seconds(self) -> float:
-        """A guess, until its first runs are timed."""
-        return 3e-6
-
-    @property
-    def together(self) -> int:
-        """How many runs it likes to be given at once."""
-        return 1
-
-    @property
-    def leaps(self) -> bool:
-        """Whether it skips over rounds, and so follows other sample paths than stepping would."""
-        return False
+    usual_pull_seconds = 3e-6  # a guess, until its first runs are timed
+    together = 1  # how many runs it likes to be given at once
+    leaps = False  # it skips over rounds, and so follows other sample paths than stepping would
 
     def prepare(self) -> None:
         """Do whatever compiling is needed, so that its errors come before any work."""
@@ -88,10 +82,8 @@ class Job:
         return recorder.chunk(working_time() - start)
 
     def recorder_for(self, runs: range) -> Recorder:
-        rules = self.rules
-        return rules.recorder(
-            run_seeds(rules.seed, runs), len(rules.checkpoints), self.bandit.n_arms
-        )
+        seeds = run_seeds(self.rules.seed, runs)
+        return self.rules.recorder(seeds, len(self.rules.checkpoints), self.bandit.n_arms)
 
     def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
         bandit, seeds = _BanditRuns(self, recorder), run_seeds(self.rules.seed, runs)
@@ -108,7 +100,7 @@ class Job:
         loop.simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[arg-type]
 
     def with_feedback_rules(self, player: Any) -> Any:
-        if (self.rules.delay, self.rules.batch) == (0, 1):
+        if self.rules.is_prompt:
             return player
         return LateFeedback(player, self.rules.delay, self.rules.batch, self.bandit.horizon)
 
@@ -133,7 +125,7 @@ class _AgentRuns:
         return bool(self.plain.agent.done)
 
     def recommend(self) -> int:
-        return self.plain.checked_arm(self.plain.agent.recommend())
+        return checks.arm(self.plain.agent.recommend(), self.plain.n_arms)
 
 
 class _BanditRuns:
@@ -167,10 +159,7 @@ class _BanditRuns:
 
     def whole_rounds(self, error: Exception) -> int:
         """The bandit has already counted a round whose reward the agent choked on."""
-        trace, names = error.__traceback__, set()
-        while trace is not None:
-            names.add(trace.tb_frame.f_code.co_name)
-            trace = trace.tb_next
+        names = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
         return self.live.t - ("_take_reward" in names and "_play_round" not in names)
 
 
@@ -180,17 +169,12 @@ class CompiledJob(Job):
     frees_gil = True
     _kernel: Kernel | None = None
 
-    @functools.cached_property
-    def leaps(self) -> bool:
-        asked = self.rules.leap and (self.rules.delay, self.rules.batch) == (0, 1)
-        return asked and can_leap(self.recipe.build(self.bandit, 0), self.bandit)
-
-    @property
-    def usual_pull_seconds(self) -> float:
-        if self.failed_trial:
-            return super().usual_pull_seconds
+    def __init__(self, recipe: Recipe, bandit: Bandit, rules: Rules) -> None:
+        super().__init__(recipe, bandit, rules)
+        self.leaps = rules.leap and rules.is_prompt and can_leap(recipe.build(bandit, 0), bandit)
         # Leaps grow about as the square root of the horizon.
-        return min(1e-7, 1e-5 / math.sqrt(self.bandit.horizon)) if self.leaps else 1e-7
+        leaping = 1e-5 / math.sqrt(bandit.horizon) if self.leaps else math.inf
+        self.usual_pull_seconds = min(1e-7, leaping)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kernel": None}
@@ -204,16 +188,12 @@ class CompiledJob(Job):
         if self._kernel is None and not self.failed_trial:
             kernel = Kernel(*self.new_objects(0), self.recorder_for(range(1)))
             if try_kernel(kernel, self.new_objects, self.rules.recorder):
-                self._kernel = kernel
+                self._kernel, self.together = kernel, kernel.lanes
             else:
                 self.failed_trial, self.frees_gil = True, False
+                self.usual_pull_seconds = Job.usual_pull_seconds
         if self.failed_trial:
             super().prepare()
-
-    @property
-    def together(self) -> int:
-        self.prepare()
-        return self._kernel.lanes if self._kernel else 1
 
     def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
         if self._kernel is None:

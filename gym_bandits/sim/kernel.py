@@ -25,10 +25,8 @@ class Kernel:
         self.objects = agent, bandit
         layouts = map(layout_of, (agent, bandit, stepper, recorder))
         self.simulate = native(loop.simulate, *layouts, *[INT_ROWS] * 3, INTS, INTS, nogil=True)
-        self.stepper, self.images = (
-            packed(stepper),
-            [packed(o).block.image() for o in self.objects],
-        )
+        self.stepper = packed(stepper)
+        self.images = [packed(obj).block.image() for obj in self.objects]
         size = sum(image.nbytes for image in self.images)
         self.lanes = 24 if size < 6_500 else 4 if size < 120_000 else 1  # as fit the CPU's caches
         if isinstance(stepper, loop.StepsUntilDone):

@@ -1,7 +1,6 @@
 """Leaping over stretches in which the agent is sure to pull one Bernoulli arm."""
 
 import contextlib
-import logging
 from math import inf
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
 from gym_bandits.envs.models.stochastic import Bernoulli
+from gym_bandits.errors import LOG
 from gym_bandits.jit import trial
 from gym_bandits.jit.compiling import compiled, interpreted, working_time
 from gym_bandits.jit.inspection import is_ours
@@ -24,7 +24,7 @@ def can_leap(agent: Any, bandit: Bandit) -> bool:
     if not vars(cls).get("leaps") or agent._rescales_rewards or type(bandit) is not Bernoulli:
         return False
     if reason := None if is_ours(cls) else leap_obstacle(agent):
-        logging.getLogger("gym_bandits").warning(f"{cls.__name__} plays round by round: {reason}")
+        LOG.warning(f"{cls.__name__} plays round by round: {reason}")
     return reason is None
 
 

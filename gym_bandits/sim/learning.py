@@ -12,7 +12,7 @@ from gym_bandits.sim.loop import PULLS, STOP
 
 
 def check_learner(learner: Learner, bandit: Bandit, rules: Rules) -> None:
-    if (rules.delay, rules.batch) != (0, 1):
+    if not rules.is_prompt:
         raise UnsuitableError(
             "An RL learner needs each reward before its next step, so it cannot play with "
             "delay= or batch=. Leave them out, or leave the learner out."

@@ -29,7 +29,7 @@ _OBLIVIOUS = _FIXED_ARMS | {Table, Alternating, Corrupted, Piecewise, Drifting}
 def bound_for(job: Job) -> RegretBound | None:
     """An upper bound on expected regret at each checkpoint, in the bandit's own units."""
     theorem = next((found for cls, found in _THEOREMS if cls is job.recipe.factory), None)
-    if theorem is None or (job.rules.delay, job.rules.batch) != (0, 1):
+    if theorem is None or not job.rules.is_prompt:
         return None
     agent = job.recipe.build(job.bandit, 0)
     if agent.family != "bernoulli":  # every theorem here is for bounded rewards
@@ -109,9 +109,8 @@ def _exp3(agent: Any, bandit: Any, t: Ints) -> RegretBound | None:
         return RegretBound("Auer et al. 2002, Corollary 3.2", np.full(len(t), bound))
     best_total = t  # the most that an arm can pay
     if _kind(bandit) is Table:
-        best_total = (
-            np.maximum(bandit.best_totals[t] - t * agent._reward_offset, 0) / agent._reward_span
-        )
+        shifted = bandit.best_totals[t] - t * agent._reward_offset
+        best_total = np.maximum(shifted, 0) / agent._reward_span
     values = theory.exp3_regret_bound(bandit.n_arms, best_total, agent.gamma)
     return RegretBound("Auer et al. 2002, Theorem 3.1", values)
 

@@ -64,11 +64,11 @@ def identify(
     if delta is None:
         if max_pulls is not None:
             raise InputError("budget already limits the pulls. Leave max_pulls out.")
-        limit = checks.integer("budget", budget, 1, checks.MAX_HORIZON)
+        limit = checks.rounds("budget", budget)
         about: dict[str, Any] = {"budget": limit}
     else:
         limit = DEFAULT_MAX_PULLS if max_pulls is None else max_pulls
-        delta, limit = clean_delta(delta), checks.integer("max_pulls", limit, 1, checks.MAX_HORIZON)
+        delta, limit = clean_delta(delta), checks.rounds("max_pulls", limit)
         about = {"delta": delta, "max_pulls": limit}
     players = recipes(agents)
     built = _fixed_bandits(list(envs) if isinstance(envs, Iterator) else envs, limit, len(players))
@@ -79,9 +79,7 @@ def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandi
     try:
         built = bandits(envs, limit, agents)
     except InputError:
-        if (
-            limit is not None
-        ):  # a table that is too short may also change, which is the error to report
+        if limit is not None:  # a table that is too short may also change, which matters more
             _fixed_bandits(envs, None, agents)
         raise
     for env, bandit in built.items():

@@ -110,9 +110,8 @@ class _Values(CodeHash):
         package, is_library = package_of(value), self.is_library(value)
         self.is_complete &= is_library and package in _TRUSTED
         if is_library:
-            self.note(
-                value.__name__, package, str(getattr(sys.modules.get(package), "__version__", ""))
-            )
+            release = getattr(sys.modules.get(package), "__version__", "")
+            self.note(value.__name__, package, str(release))
         if isinstance(value, ModuleType):
             if not is_library:
                 self.add_members(value)

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
@@ -16,12 +17,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.jit.inspection import users_methods, uses_in
 from gym_bandits.study.identity import identity
 
-_HONOURED = (
-    gym.wrappers.OrderEnforcing,
-    gym.wrappers.PassiveEnvChecker,
-    gym.wrappers.TimeLimit,
-    BanditEnv,
-)
+_HONOURED = OrderEnforcing, PassiveEnvChecker, TimeLimit, BanditEnv
 _REBUILDS = 10  # a constructor that draws among a few choices may repeat itself by chance
 
 
@@ -37,7 +33,7 @@ def shown_bandit(env: gym.Env[Any, Any], changes: dict[str, Any]) -> Bandit:
             )
         bandit = inner.rebuilt(changes)
     elif changes.get("horizon") is not None:
-        horizon = checks.integer("horizon", changes["horizon"], 1, checks.MAX_HORIZON)
+        horizon = checks.rounds("horizon", changes["horizon"])
         bandit = _at_horizon(inner, horizon)
     else:
         bandit = copy.deepcopy(inner.prototype)
@@ -50,11 +46,8 @@ def shown_bandit(env: gym.Env[Any, Any], changes: dict[str, Any]) -> Bandit:
 
 def _check_layers(env: gym.Env[Any, Any]) -> None:
     for layer in layers(env):
-        steps_as_known = any(
-            isinstance(layer, kind) and getattr(layer.step, "__func__", None) is kind.step
-            for kind in _HONOURED
-        )
-        if not steps_as_known:
+        step = getattr(layer.step, "__func__", None)
+        if not any(isinstance(layer, kind) and step is kind.step for kind in _HONOURED):
             wraps = isinstance(layer, gym.Wrapper)
             ignored = f"the {'wrapper' if wraps else 'step() of'} {type(layer).__name__}"
             raise InputError(

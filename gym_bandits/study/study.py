@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import logging
 import numbers
 import platform
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -13,7 +12,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
-from gym_bandits.errors import InputError, UnsuitableError
+from gym_bandits.errors import LOG, InputError, UnsuitableError
 from gym_bandits.report.view import Results
 from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
@@ -145,7 +144,7 @@ class Study:
         """Each run's chunk, for the pairs that did not fail."""
         replays: dict[Pair, dict[int, Columns]] = {pair: {} for pair in todo}
         if todo:
-            logging.getLogger("gym_bandits").info("Replaying a stored run of your code, to check.")
+            LOG.info("Replaying a stored run of your code, to check.")
             with contextlib.closing(self._outcomes(todo, backend, shown)) as outcomes:
                 for pair, outcome in outcomes:
                     replays[pair][outcome.runs.start] = outcome.chunk
@@ -232,11 +231,8 @@ def rounds_to_record(checkpoints: int | Iterable[int] | None, horizon: int) -> t
 
 
 def _as_json(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: value
-        if isinstance(value, bool | str | int | None)
-        else float(value)
-        if isinstance(value, numbers.Real) and np.isfinite(float(value))
-        else checks.brief(value)
-        for key, value in arguments.items()
-    }
+    def plain(value: Any) -> Any:
+        is_finite = isinstance(value, numbers.Real) and np.isfinite(float(value))
+        return float(value) if is_finite else checks.brief(value)
+
+    return {k: v if isinstance(v, str | int | None) else plain(v) for k, v in arguments.items()}

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
 from gym_bandits.core import checks
-from gym_bandits.core.specs import parse_spec
+from gym_bandits.core.specs import parse_spec, write_spec
 from gym_bandits.errors import InputError
 from gym_bandits.study.benchmark import benchmark
 from gym_bandits.study.limits import check_pairs
@@ -124,19 +124,13 @@ def _grid(entry: _Env) -> Iterator[tuple[str, Any]]:
         point = dict(zip(entry.grid, values, strict=True))
         arguments = inline | entry.arguments | point
         if entry.label is None:
-            label = _with_values(name, arguments)
+            label = write_spec(name, arguments, repr)  # in full: points may differ only at the end
         else:
             unnamed = {key: point[key] for key in point if f"{{{key}}}" not in entry.label}
-            label = _with_values(_filled(entry.label, arguments), unnamed)
+            label = write_spec(_filled(entry.label, arguments), unnamed, repr)
         yield label, (name, arguments) if arguments else name
 
 
 def _filled(label: str, arguments: dict[str, Any]) -> str:
     """Braces that name no argument stay, as LaTeX's would have to."""
     return re.sub(r"\{(\w+)\}", lambda match: str(arguments.get(match[1], match[0])), label)
-
-
-def _with_values(name: str, values: dict[str, Any]) -> str:
-    """In full, since a grid's points may differ only at the end of a long list."""
-    listed = ", ".join(f"{key}={value!r}" for key, value in values.items())
-    return f"{name}({listed})" if listed else name

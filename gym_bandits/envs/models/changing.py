@@ -85,7 +85,7 @@ class Piecewise(Bernoulli):
 def _rising_rounds(changes: Sequence[int]) -> list[int]:
     if not isinstance(changes, list | tuple | range) and getattr(changes, "ndim", 0) != 1:
         raise InputError(f"changes must be a list of rounds, not {checks.brief(changes)}.")
-    rounds = [checks.integer("A round in changes", t, 1, checks.MAX_HORIZON) for t in changes]
+    rounds = [checks.rounds("A round in changes", t) for t in changes]
     for earlier, later in pairwise(rounds):
         if later <= earlier:
             raise InputError(f"changes must increase, but {later:,} follows {earlier:,}.")

@@ -86,11 +86,8 @@ class Table(Bandit):
         """Each pull is charged as it is counted."""
 
     def _regrets(self) -> tuple[float, float, int]:
-        return (
-            self.best_totals[self.t] - self._reward_so_far,
-            self._dynamic_regret,
-            self._optimal_pulls,
-        )
+        regret = self.best_totals[self.t] - self._reward_so_far
+        return regret, self._dynamic_regret, self._optimal_pulls
 
     def _coming_means(self) -> Floats:
         row: Floats = self.rewards[min(self.t, self.horizon - 1)]

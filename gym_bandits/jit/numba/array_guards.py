@@ -48,9 +48,8 @@ class ArrayGuards(lowering.Lower):
 
     def shape_of(self, var: Any) -> list[Any]:
         """The sizes of an array, or none for anything else."""
-        if not isinstance(var, ir.Var) or not isinstance(
-            kind := self.typeof(var.name), types.Array
-        ):
+        kind: Any = self.typeof(var.name) if isinstance(var, ir.Var) else None
+        if not isinstance(kind, types.Array):
             return []
         array = self.context.make_array(kind)(self.context, self.builder, self.loadvar(var.name))
         return list(cgutils.unpack_tuple(self.builder, array.shape))
@@ -59,9 +58,8 @@ class ArrayGuards(lowering.Lower):
         return self.context.cast(self.builder, self.loadvar(var.name), self.typeof(var.name), kind)
 
     def call(self, name: str, *args: Any) -> Any:
-        return self.builder.call(
-            self.module.declare_intrinsic(f"llvm.{name}", [args[0].type]), args
-        )
+        function = self.module.declare_intrinsic(f"llvm.{name}", [args[0].type])
+        return self.builder.call(function, args)
 
     def is_under(self, value: Any, size: float) -> Any:
         return self.builder.fcmp_ordered("<", self.call("fabs", value), value.type(size))

@@ -5,7 +5,6 @@ coming from an empty file named by a hash of everything that goes into it.
 """
 
 import hashlib
-import logging
 import os
 import pickle
 import threading
@@ -19,7 +18,7 @@ import platformdirs
 from llvmlite import binding
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from gym_bandits.errors import InputError
+from gym_bandits.errors import LOG, InputError
 from gym_bandits.jit.diagnosis import explain
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours
@@ -65,7 +64,7 @@ def _build(
     link(clone, checked or not is_ours(function))
     if not os.access(stub, os.F_OK):
         named = subject if len(layouts) > 1 else f"{subject}.{function.__name__}"
-        logging.getLogger("gym_bandits").info("Compiling %s", named)
+        LOG.info("Compiling %s", named)
     settings = {"nogil": nogil, **options(function, checked)}
     try:
         try:

@@ -78,9 +78,8 @@ def _callable_from_numba(value: Any, names: set[str], checked: bool) -> Any:
             return value
         clone = ModuleType(value.__name__)
         for name in filter(functools.partial(hasattr, value), names):
-            setattr(
-                clone, name, _callable_from_numba(getattr(value, name), names - {name}, checked)
-            )
+            member = _callable_from_numba(getattr(value, name), names - {name}, checked)
+            setattr(clone, name, member)
         return clone
     function = python_function(value) if callable(value) and not inspect.ismethod(value) else None
     if function is None or package_of(function) in ("numpy", "numba"):

@@ -8,15 +8,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import (
-    intrinsic,
-    models,
-    overload,
-    overload_attribute,
-    overload_method,
-    register_model,
-)
 from numba.np.random import generator_core, random_methods
 
 from gym_bandits.jit import primitives
@@ -36,8 +29,8 @@ class Bits(types.Type):
 
 
 GENERATOR, BITS = Generator(), Bits()
-register_model(Generator)(models.OpaqueModel)
-register_model(Bits)(models.OpaqueModel)
+extending.register_model(Generator)(extending.models.OpaqueModel)
+extending.register_model(Bits)(extending.models.OpaqueModel)
 
 
 def word_at(builder: Any, base: Any, index: int) -> Any:
@@ -67,17 +60,17 @@ def _draw(builder: Any, base: Any) -> Any:
     return output
 
 
-@intrinsic
+@extending.intrinsic
 def _bits_of(typing_context: Any, rng: Any) -> Any:
     return BITS(rng), lambda context, builder, sig, args: args[0]
 
 
-@intrinsic
+@extending.intrinsic
 def _uint64(typing_context: Any, bits: Any) -> Any:
     return types.uint64(bits), lambda context, builder, sig, args: _draw(builder, args[0])
 
 
-@intrinsic
+@extending.intrinsic
 def _double(typing_context: Any, bits: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         top = builder.sitofp(builder.lshr(_draw(builder, args[0]), WORD(11)), ir.DoubleType())
@@ -86,7 +79,7 @@ def _double(typing_context: Any, bits: Any) -> Any:
     return types.float64(bits), lower
 
 
-@intrinsic
+@extending.intrinsic
 def _uint32(typing_context: Any, bits: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         held, spare = word_at(builder, args[0], 4), word_at(builder, args[0], 5)
@@ -102,7 +95,7 @@ def _uint32(typing_context: Any, bits: Any) -> Any:
     return types.uint32(bits), lower
 
 
-@intrinsic
+@extending.intrinsic
 def reseed(typing_context: Any, rng: Any, seed: Any, role: Any, part: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> None:
         state = [*args[1:], WORD(1)]
@@ -114,7 +107,7 @@ def reseed(typing_context: Any, rng: Any, seed: Any, role: Any, part: Any) -> An
 
 
 def _supply(function: Any, source: Any) -> None:
-    @overload(function, jit_options=_INLINED, strict=False)
+    @extending.overload(function, jit_options=_INLINED, strict=False)
     def compiled_version(bitgen: Any) -> Any:
         return (lambda bitgen: source(bitgen)) if bitgen == BITS else None
 
@@ -124,15 +117,15 @@ _supply(generator_core.next_uint32, _uint32)
 _supply(generator_core.next_double, _double)
 
 
-@overload_attribute(Generator, "bit_generator", jit_options=_INLINED, strict=False)
+@extending.overload_attribute(Generator, "bit_generator", jit_options=_INLINED, strict=False)
 def _bit_generator(rng: Any) -> Any:
     return lambda rng: _bits_of(rng)
 
 
-@overload_method(Generator, "integers", strict=False)
+@extending.overload_method(Generator, "integers", strict=False)
 def _integers(rng: Any, low: Any, high: Any = None) -> Any:
     """Numba's own insists on both ends."""
-    if high is None or isinstance(high, types.NoneType | types.Omitted):
+    if cgutils.is_nonelike(high):
         return lambda rng, low, high=None: rng.integers(0, low)
 
     def between(rng: Any, low: Any, high: Any = None) -> Any:

@@ -117,11 +117,8 @@ class _Lower(ArrayGuards):
             self.guard_ties(callee.value if is_method else expr.args[0])
         # An index's NaN is caught later, and a test here would stop the scan being vectorised.
         is_exempt = function is math.sqrt and self.name == "index"
-        if (
-            getattr(function, "__module__", "") == "math"
-            and resty == types.float64
-            and not is_exempt
-        ):
+        is_math = getattr(function, "__module__", "") == "math"
+        if is_math and resty == types.float64 and not is_exempt:
             self.guard_range(f"math.{function.__name__}", expr.args, result)  # type: ignore[union-attr]
         return result
 
@@ -197,9 +194,8 @@ def _with_places(context_class: Any, lower: _Lower) -> type:
         def placed(builder: Any, error: Any, words: Any = None, *more: Any, **named: Any) -> None:
             if builder is lower.builder and words and not lower.is_raising:
                 code = lower.func_ir.func_id.func.__code__
-                words = (
-                    f"{words[0]}{source_line(code.co_filename, lower.loc.line, code.co_name)}",
-                )
+                line = source_line(code.co_filename, lower.loc.line, code.co_name)
+                words = (f"{words[0]}{line}",)
             plain(builder, error, words, *more, **named)
 
         convention.return_user_exc = placed

@@ -62,7 +62,7 @@ def _move(typing_context: Any, source: Any, start: Any, target: Any, to: Any, co
 
 
 @intrinsic
-def _rarely(typing_context: Any, condition: Any) -> Any:
+def _unlikely(typing_context: Any, condition: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return _call(builder, "llvm.expect.i1", args[0], BIT(0))
 
@@ -173,7 +173,7 @@ INTRINSICS: dict[Any, Any] = {
     primitives.count_at_most: _count_at_most,
     primitives.move: _move,
     primitives.nth_bit: _nth_bit,
-    primitives.rarely: _rarely,
+    primitives.unlikely: _unlikely,
     primitives.reseed: reseed,
     primitives.at_offset: _at_offset,
     primitives.top_of: _top_of,

@@ -8,16 +8,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from numba import extending
 from numba.core import cgutils, errors, types, typing
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
-from numba.extending import (
-    infer_getattr,
-    lower_builtin,
-    lower_getattr_generic,
-    models,
-    register_model,
-)
 
 from gym_bandits.jit.numba.generator import WORD, word_at
 
@@ -70,11 +64,11 @@ class ListIterator(types.SimpleIteratorType):
 
 
 for _type in (Variant, VariantMethod, ObjectList):
-    register_model(_type)(models.OpaqueModel)
+    extending.register_model(_type)(extending.models.OpaqueModel)
 
 
-@register_model(ListIterator)
-class _IteratorModel(models.StructModel):
+@extending.register_model(ListIterator)
+class _IteratorModel(extending.models.StructModel):
     def __init__(self, manager: Any, kind: ListIterator) -> None:
         members = [("items", kind.items), ("place", types.EphemeralPointer(types.int64))]
         super().__init__(manager, kind, members)
@@ -84,7 +78,7 @@ def length_of(builder: Any, items: Any) -> Any:
     return builder.load(word_at(builder, items, 1))
 
 
-def _follow(builder: Any, cell: Any, more: Any = None) -> Any:
+def follow(builder: Any, cell: Any, more: Any = None) -> Any:
     """The address that lies as many words on as the cell says."""
     first = word_at(builder, cell, 0)
     distance = builder.load(first) if more is None else builder.add(builder.load(first), more)
@@ -92,16 +86,12 @@ def _follow(builder: Any, cell: Any, more: Any = None) -> Any:
 
 
 def row_of(builder: Any, items: Any, place: Any) -> Any:
-    return _follow(builder, items, builder.mul(place, WORD(2)))
+    return follow(builder, items, builder.mul(place, WORD(2)))
 
 
 def _item(builder: Any, kind: ObjectList, items: Any, place: Any) -> Any:
     row = row_of(builder, items, place)
-    return row if kind.item is kind.variant else object_of(builder, row)
-
-
-def object_of(builder: Any, row: Any) -> Any:
-    return _follow(builder, row)
+    return row if kind.item is kind.variant else follow(builder, row)
 
 
 def for_each_member(builder: Any, variant: Variant, row: Any, act: Callable[[Any], None]) -> None:
@@ -118,15 +108,14 @@ def _branch(
     result = cgutils.alloca_once(builder, context.get_value_type(kind), zfill=True)
 
     def store(member: Any) -> None:
-        builder.store(
-            context.cast(builder, *value_for(member, object_of(builder, row)), kind), result
-        )
+        value, own_kind = value_for(member, follow(builder, row))
+        builder.store(context.cast(builder, value, own_kind, kind), result)
 
     for_each_member(builder, variant, row, store)
     return builder.load(result)
 
 
-@infer_getattr
+@extending.infer_getattr
 class _Attributes(AttributeTemplate):
     key = Variant
 
@@ -139,7 +128,7 @@ class _Attributes(AttributeTemplate):
         return common
 
 
-@lower_getattr_generic(Variant)
+@extending.lower_getattr_generic(Variant)
 def _get(context: Any, builder: Any, owner: Variant, row: Any, name: str) -> Any:
     resolve = context.typing_context.resolve_getattr
     if isinstance(common := resolve(owner, name), VariantMethod):
@@ -152,7 +141,7 @@ def _get(context: Any, builder: Any, owner: Variant, row: Any, name: str) -> Any
     return _branch(context, builder, owner, row, common, value_for)
 
 
-@lower_builtin(VariantMethod, VariantMethod, types.VarArg(types.Any))
+@extending.lower_builtin(VariantMethod, VariantMethod, types.VarArg(types.Any))
 def _call(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     called = sig.args[0]
 
@@ -170,7 +159,7 @@ class _Length(AbstractTemplate):
         return types.int64(*args) if args and isinstance(args[0], ObjectList) else None
 
 
-@lower_builtin(len, ObjectList)
+@extending.lower_builtin(len, ObjectList)
 def _length(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return length_of(builder, args[0])
 
@@ -182,7 +171,7 @@ class _GetItem(AbstractTemplate):
         return typing.signature(args[0].item, args[0], types.int64) if fits else None
 
 
-@lower_builtin(operator.getitem, ObjectList, types.Integer)
+@extending.lower_builtin(operator.getitem, ObjectList, types.Integer)
 def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     (items, place), length = args, length_of(builder, args[0])
     place = builder.select(cgutils.is_neg_int(builder, place), builder.add(place, length), place)
@@ -191,21 +180,20 @@ def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return _item(builder, sig.args[0], items, place)
 
 
-@lower_builtin("getiter", ObjectList)
+@extending.lower_builtin("getiter", ObjectList)
 def _iterate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     iterator = context.make_helper(builder, sig.return_type)
     iterator.items, iterator.place = args[0], cgutils.alloca_once_value(builder, WORD(0))
     return iterator._getvalue()
 
 
-@lower_builtin("iternext", ListIterator)
+@extending.lower_builtin("iternext", ListIterator)
 @iternext_impl(RefType.UNTRACKED)
 def _next(context: Any, builder: Any, sig: Any, args: Any, result: Any) -> None:
     iterator = context.make_helper(builder, sig.args[0], args[0])
     place = builder.load(iterator.place)
-    result.set_valid(
-        is_valid := builder.icmp_signed("<", place, length_of(builder, iterator.items))
-    )
+    is_valid = builder.icmp_signed("<", place, length_of(builder, iterator.items))
+    result.set_valid(is_valid)
     with builder.if_then(is_valid):
         result.yield_(_item(builder, sig.args[0].items, iterator.items, place))
         builder.store(builder.add(place, WORD(1)), iterator.place)

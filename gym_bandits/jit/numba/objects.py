@@ -5,20 +5,11 @@ import inspect
 from types import FunctionType
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
+from numba import extending, from_dtype, typeof
 from numba.core import cgutils, errors, types
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    NativeValue,
-    infer_getattr,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    register_model,
-    unbox,
-)
 
 from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.fingerprint import fingerprint
@@ -111,14 +102,14 @@ class Method(types.Callable):
         return self.target.get_impl_key(sig)
 
 
-register_model(Object)(models.OpaqueModel)
-register_model(Method)(models.OpaqueModel)
+extending.register_model(Object)(extending.models.OpaqueModel)
+extending.register_model(Method)(extending.models.OpaqueModel)
 
 
 def numba_type(kind: FieldType | None, checked: bool = False) -> Any:
     if isinstance(kind, Array):
         order = "C" if kind.contiguous else "A"
-        return types.Array(numba.from_dtype(kind.dtype), kind.ndim, order, readonly=kind.read_only)
+        return types.Array(from_dtype(kind.dtype), kind.ndim, order, readonly=kind.read_only)
     if isinstance(kind, Objects):
         return ObjectList(tuple(numba_type(layout, checked) for layout in kind.layouts))
     if kind is np.random.Generator:
@@ -140,12 +131,12 @@ def version_of(kind: FieldType | None) -> str:
     return hashlib.sha256(described.encode()).hexdigest()[:24]
 
 
-@unbox(Object)
+@extending.unbox(Object)
 def _unbox(typ: Object, address: Any, c: Any) -> Any:
-    return NativeValue(c.pyapi.long_as_voidptr(address))
+    return extending.NativeValue(c.pyapi.long_as_voidptr(address))
 
 
-@infer_getattr
+@extending.infer_getattr
 class _Attributes(AttributeTemplate):
     key = Object
 
@@ -158,7 +149,7 @@ class _Attributes(AttributeTemplate):
         if hasattr(member, "fget"):
             return _getter(self.context, owner, member)[1].return_type
         if isinstance(member, bool | int | float):
-            return numba.typeof(member)
+            return typeof(member)
         raise errors.TypingError(
             f"{owner.cls.__name__}.{name} is not a number, a NumPy array of numbers, or a compiled "
             "object or list of them, that __init__ has set"
@@ -170,7 +161,7 @@ def _getter(typing_context: Any, owner: Object, member: Any) -> tuple[Any, Any]:
     return target, target.get_call_type(typing_context, (owner,), {})
 
 
-@lower_getattr_generic(Object)
+@extending.lower_getattr_generic(Object)
 def _get(context: Any, builder: Any, owner: Object, base: Any, name: str) -> Any:
     if name not in owner.fields:
         member = owner.member(name)
@@ -179,7 +170,7 @@ def _get(context: Any, builder: Any, owner: Object, base: Any, name: str) -> Any
         if hasattr(member, "fget"):
             getter = _getter(context.typing_context, owner, member)
             return context.get_function(*getter)(builder, [base])
-        return context.get_constant(numba.typeof(member), member)
+        return context.get_constant(typeof(member), member)
     _, kind, word = owner.fields[name]
     cell = word_at(builder, base, word)
     if isinstance(kind, Array):
@@ -215,7 +206,7 @@ def _array(context: Any, builder: Any, kind: Array, cell: Any) -> Any:
     )
 
 
-@lower_setattr_generic(Object)
+@extending.lower_setattr_generic(Object)
 def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     (owner, given), (base, value) = sig.args, args
     where = f"{owner.cls.__name__}.{name}"
@@ -225,10 +216,8 @@ def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     cell = word_at(builder, base, word)
     if isinstance(kind, Array):
         # `self.array += x` ends by assigning the array to itself. Nothing else can be allowed.
-        new, old = (
-            context.make_array(given)(context, builder, value),
-            _array(context, builder, kind, cell),
-        )
+        new = context.make_array(given)(context, builder, value)
+        old = _array(context, builder, kind, cell)
         moved = builder.icmp_unsigned("!=", new.data, old.data)
         for axis in range(kind.ndim):
             for ours, theirs in ((old.shape, new.shape), (old.strides, new.strides)):

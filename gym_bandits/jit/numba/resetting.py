@@ -6,7 +6,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from gym_bandits.jit.numba.generator import WORD, word_at
-from gym_bandits.jit.numba.lists import ObjectList, for_each_member, length_of, object_of, row_of
+from gym_bandits.jit.numba.lists import ObjectList, follow, for_each_member, length_of, row_of
 
 
 @intrinsic
@@ -43,5 +43,5 @@ def _copy_array(context: Any, builder: Any, kind: Any, new: Any, old: Any) -> No
 def _copy_items(context: Any, builder: Any, kind: Any, new: Any, old: Any) -> None:
     with cgutils.for_range(builder, length_of(builder, new)) as loop:
         rows = [row_of(builder, items, loop.index) for items in (new, old)]
-        pair = [object_of(builder, row) for row in rows]
+        pair = [follow(builder, row) for row in rows]
         for_each_member(builder, kind.variant, rows[0], lambda m: _copy(context, builder, m, *pair))

@@ -6,7 +6,7 @@ Numba's samplers take single numbers, and give nonsense or never return where Nu
 from typing import Any
 
 import numpy as np
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload_method, register_jitable, register_model
 
 from gym_bandits.jit.numba.generator import GENERATOR, Generator
@@ -56,9 +56,6 @@ def _exponential(rng: Any, scale: float, unused: float) -> Any:
 
 def _drawing(draw: Any, first: Any, second: Any, size: Any) -> Any:
     """A function of (rng, first, second, size) that draws in the order that NumPy does."""
-    has_size = not (size is None or isinstance(size, types.NoneType | types.Omitted))
-    if not has_size and not isinstance(first, types.Array) and not isinstance(second, types.Array):
-        return register_jitable(lambda rng, first, second, size: draw(rng, first, second))
 
     @register_jitable
     def fill(rng: Any, first: Any, second: Any, draws: Any) -> Any:
@@ -67,9 +64,11 @@ def _drawing(draw: Any, first: Any, second: Any, size: Any) -> Any:
             draws[at] = draw(rng, firsts[at], seconds[at])
         return draws
 
-    if has_size:
+    if not cgutils.is_nonelike(size):
         return register_jitable(lambda rng, one, two, size: fill(rng, one, two, np.empty(size)))
-    return register_jitable(lambda rng, one, two, size: fill(rng, one, two, 1.0 * one + two))
+    if isinstance(first, types.Array) or isinstance(second, types.Array):
+        return register_jitable(lambda rng, one, two, size: fill(rng, one, two, 1.0 * one + two))
+    return register_jitable(lambda rng, one, two, size: draw(rng, one, two))
 
 
 @overload_method(CheckedGenerator, "beta", strict=False)

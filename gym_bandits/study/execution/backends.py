@@ -1,6 +1,6 @@
 """Where chunks are played: on this machine's threads and processes, or on a user's executor."""
 
-import logging
+import contextlib
 import os
 import signal
 import time
@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Ints
-from gym_bandits.errors import InputError
+from gym_bandits.errors import LOG, InputError
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.execution.serialization import pack, play, play_packed, software
 
@@ -80,10 +80,9 @@ class LocalBackend(Backend):
 
     def _can_be_sent(self, job: Job) -> bool:
         if id(job) not in self._packed:
-            try:
+            self._packed[id(job)] = None
+            with contextlib.suppress(InputError):
                 self._packed[id(job)] = pack(job)
-            except InputError:
-                self._packed[id(job)] = None
         return self._packed[id(job)] is not None
 
     def _shared_pool(self) -> Any:
@@ -148,7 +147,7 @@ class DaskBackend(ExecutorBackend):
         super().__init__(client.get_executor(pure=False), 1)
         self.client, self._counted = client, 0.0
         if not self._count_workers():
-            logging.getLogger("gym_bandits").info("Waiting for the cluster's first worker.")
+            LOG.info("Waiting for the cluster's first worker.")
 
     def _count_workers(self) -> int:
         threads: int = sum(self.client.nthreads().values())

@@ -14,6 +14,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from gym_bandits.errors import LOG
 from gym_bandits.report.formats import plain
 
 LONG_SECONDS = 3600.0
@@ -105,13 +106,12 @@ def _notebook_bar(handler: Display) -> Iterator[None]:
 def display(shown: bool) -> Iterator[Display]:
     """A `Display`, whose bar is drawn only on a terminal or in a notebook."""
     handler = Display()
-    logger = logging.getLogger("gym_bandits")
     with contextlib.ExitStack() as stack:
         if shown:
-            stack.callback(logger.setLevel, logger.level)
-            stack.callback(logger.removeHandler, handler)
-            logger.setLevel(logging.INFO)
-            logger.addHandler(handler)
+            stack.callback(LOG.setLevel, LOG.level)
+            stack.callback(LOG.removeHandler, handler)
+            LOG.setLevel(logging.INFO)
+            LOG.addHandler(handler)
         if shown and handler.console.is_jupyter:
             stack.enter_context(_notebook_bar(handler))
         elif shown and handler.console.is_interactive:

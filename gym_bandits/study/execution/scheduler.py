@@ -1,9 +1,11 @@
 """Handing out jobs' runs, in chunks sized by their measured cost."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from gym_bandits.sim.loop import PULLS, STOP
 from gym_bandits.study.execution.backends import Backend
 
 CHUNK_BYTES = 8e6
+LOOK_AHEAD = 200  # tasks, so that choosing one costs no more in a huge study
 
 
 @dataclass(eq=False)
@@ -90,25 +93,22 @@ class Scheduler:
         self.tasks, self.backend = tasks, backend
         self._running: dict[Future[Any], _Running] = {}
         self._failed: set[Task] = set()
+        self._waiting = OrderedDict.fromkeys(task for task in tasks if task.todo)
 
     def seconds_left(self) -> float:
         """The estimated time left, safe to ask for from another thread."""
         running = list(self._running.values())
-        early = {
-            chunk_run.task: chunk_run.run_seconds
-            for chunk_run in running
-            if not chunk_run.task.runs_done
-        }
+        early = {chunk.task: chunk.run_seconds for chunk in running if not chunk.task.runs_done}
         costs = {task: early.get(task) or task.run_seconds for task in self.tasks if task.todo}
         waiting = sum(task.runs_left * cost for task, cost in costs.items())
-        under_way = [chunk_run.seconds_left() for chunk_run in running]
+        under_way = [chunk.seconds_left() for chunk in running]
         return max([(waiting + sum(under_way)) / self.backend.workers, *under_way, *costs.values()])
 
     def outcomes(self, tick: Callable[[], None] = lambda: None) -> Generator[Outcome]:
         """Each chunk as it finishes. `tick` is called a few times a second."""
         backend = self.backend
         try:
-            while self._running or any(task.todo for task in self.tasks):
+            while self._running or self._waiting:
                 self._fill(threads_only=False)
                 # The time-out lets Ctrl-C through on every platform.
                 done = wait(self._running, 0.2, FIRST_COMPLETED).done
@@ -117,55 +117,55 @@ class Scheduler:
                 yield from finished
                 tick()
         finally:
-            for chunk_run in self._running.values():
-                chunk_run.control[STOP] = 1
+            for chunk in self._running.values():
+                chunk.control[STOP] = 1
             backend.close(list(self._running))
 
     def _fill(self, threads_only: bool) -> None:
-        while len(self._running) < self.backend.workers * self.backend.spare and (
-            task := self._next()
-        ):
+        room = self.backend.workers * self.backend.spare
+        while len(self._running) < room and (task := self._next()):
             if (threads_only and not task.job.frees_gil) or self._launch(task).done():
                 return
 
     def _next(self) -> Task | None:
         """The task to serve: any not yet started, to find its errors and cost, else the slowest."""
-        started = {chunk_run.task for chunk_run in self._running.values()}
-        return min(
-            (task for task in self.tasks if task.todo),
-            key=lambda task: (
-                (0, 0.0) if not task.runs_done and task not in started else (1, -task.run_seconds)
-            ),
-            default=None,
-        )
+        started = {chunk.task for chunk in self._running.values()}
+        waiting = list(islice(self._waiting, LOOK_AHEAD))
+        new = next((task for task in waiting if not task.runs_done and task not in started), None)
+        return new or max(waiting, key=lambda task: task.run_seconds, default=None)
 
     def _launch(self, task: Task) -> Future[Any]:
-        python = sum(t.runs_left * t.run_seconds for t in self.tasks if not t.job.frees_gil)
+        waiting = islice(self._waiting, LOOK_AHEAD)
+        python = sum(t.runs_left * t.run_seconds for t in waiting if not t.job.frees_gil)
         runs = task.take(self.backend.workers, self.backend.chunk_seconds)
-        chunk_run = _Running(task, runs, np.zeros(2, np.int64), time.perf_counter())
+        if not task.todo:
+            del self._waiting[task]
+        chunk = _Running(task, runs, np.zeros(2, np.int64), time.perf_counter())
         # Listed before it starts, so that Ctrl-C can stop it and the bar sees one played inline.
-        self._running[placeholder := Future[Any]()] = chunk_run
-        future = self.backend.submit(task.job, runs, chunk_run.control, python)
-        self._running[future] = chunk_run
+        self._running[placeholder := Future[Any]()] = chunk
+        future = self.backend.submit(task.job, runs, chunk.control, python)
+        self._running[future] = chunk
         del self._running[placeholder]
         return future
 
     def _finish(self, future: Future[Any]) -> Outcome | None:
-        chunk_run = self._running.pop(future)
-        task, runs = chunk_run.task, chunk_run.runs
+        chunk = self._running.pop(future)
+        task, runs = chunk.task, chunk.runs
         error = CancelledError("the executor gave up") if future.cancelled() else future.exception()
-        if chunk_run.control[STOP]:
+        if chunk.control[STOP]:
             return None
         if error is None:
-            chunk, seconds = future.result()
+            columns, seconds = future.result()
             task.runs_done += len(runs)
             task.seconds += seconds
-            return Outcome(task, runs, chunk, seconds)
+            return Outcome(task, runs, columns, seconds)
         if task not in self._failed and self.backend.can_retry(task.job, future):
             task.todo = sorted([runs, *task.todo], key=lambda span: span.start)
+            self._waiting[task] = None
             return None
         self._failed.add(task)
         task.todo = []
+        self._waiting.pop(task, None)
         # Earlier runs go on, so that the fault reported is the first, whatever the workers.
         for other in self._running.values():
             if other.task is task and other.runs.start > runs.start:

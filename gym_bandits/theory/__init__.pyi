@@ -1,0 +1,15 @@
+from .adversarial import exp3_regret_bound as exp3_regret_bound
+from .adversarial import exp3_tuned_gamma as exp3_tuned_gamma
+from .adversarial import exp3_tuned_regret_bound as exp3_tuned_regret_bound
+from .adversarial import minimax_lower_bound as minimax_lower_bound
+from .identification import characteristic_time as characteristic_time
+from .identification import identification_lower_bound as identification_lower_bound
+from .identification import optimal_weights as optimal_weights
+from .information import divergence as divergence
+from .information import lai_robbins_constant as lai_robbins_constant
+from .stochastic import epsilon_greedy_probability_bound as epsilon_greedy_probability_bound
+from .stochastic import thompson_expected_wait as thompson_expected_wait
+from .stochastic import thompson_pulls_bound as thompson_pulls_bound
+from .stochastic import thompson_regret_bound as thompson_regret_bound
+from .stochastic import ucb1_pulls_bound as ucb1_pulls_bound
+from .stochastic import ucb1_regret_bound as ucb1_regret_bound
