@@ -36,8 +36,7 @@ class Registry:
     def find(self, name: str) -> Callable[..., Any]:
         """The class or factory behind a name, a `module:Class` or a `file.py:Class`."""
         target = name if ":" in name else self.built_in.get(name) or self._published(name)
-        found: Callable[..., Any] = locate(target) if isinstance(target, str) else target
-        return found
+        return locate(target) if isinstance(target, str) else target
 
     def _published(self, name: str) -> str:
         points = entry_points(group=self.package, name=name)

@@ -28,8 +28,7 @@ class Scene(NamedTuple):
 
     @property
     def observed(self) -> Floats:
-        means: Floats = self.sums / np.where(self.pulls > 0, self.pulls, np.nan)
-        return means
+        return self.sums / np.where(self.pulls > 0, self.pulls, np.nan)
 
     def name(self, action: int) -> str:
         names = self.bandit.arm_names

@@ -352,5 +352,4 @@ def posterior_for(agent: Agent, prior: Any, learn_variance: bool) -> Posterior:
     if agent.family == "gaussian":
         return GaussianPosterior(agent.n_arms, agent.noise_scale, prior)
     kinds = {"bernoulli": BetaPosterior, "poisson": GammaPosterior, "exponential": RatePosterior}
-    posterior: Posterior = kinds[agent.family](agent.n_arms, prior)
-    return posterior
+    return kinds[agent.family](agent.n_arms, prior)

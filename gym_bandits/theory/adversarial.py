@@ -18,8 +18,7 @@ def exp3_regret_bound(n_arms: ArrayLike, best_total: ArrayLike, gamma: ArrayLike
         gamma=numbers("gamma", gamma),
     )
     require((gamma > 0) & (gamma <= 1), "0 < gamma ≤ 1", gamma=gamma)
-    bound: Floats = (np.e - 1) * gamma * best_total + k * np.log(k) / gamma
-    return bound
+    return (np.e - 1) * gamma * best_total + k * np.log(k) / gamma
 
 
 def _arms_and_g(n_arms: ArrayLike, g: ArrayLike) -> tuple[Floats, ...]:
@@ -31,8 +30,7 @@ def _arms_and_g(n_arms: ArrayLike, g: ArrayLike) -> tuple[Floats, ...]:
 def exp3_tuned_gamma(n_arms: ArrayLike, g: ArrayLike) -> Floats:
     """min(1, √(K ln K / ((e − 1) g))), for a known g ≥ G_max such as the horizon."""
     k, g = _arms_and_g(n_arms, g)
-    gamma: Floats = np.minimum(1, np.sqrt(k * np.log(k) / ((np.e - 1) * g)))
-    return gamma
+    return np.minimum(1, np.sqrt(k * np.log(k) / ((np.e - 1) * g)))
 
 
 def exp3_tuned_regret_bound(n_arms: ArrayLike, g: ArrayLike) -> Floats:
@@ -42,12 +40,10 @@ def exp3_tuned_regret_bound(n_arms: ArrayLike, g: ArrayLike) -> Floats:
     3991.0
     """
     k, g = _arms_and_g(n_arms, g)
-    bound: Floats = 2.63 * np.sqrt(g * k * np.log(k))
-    return bound
+    return 2.63 * np.sqrt(g * k * np.log(k))
 
 
 def minimax_lower_bound(n_arms: ArrayLike, horizon: ArrayLike) -> Floats:
     """min(√(KT), T) / 20: some table forces this expected regret on any agent (Theorem 5.1)."""
     k, horizon = broadcast(n_arms=counts("n_arms", n_arms, 2), horizon=counts("horizon", horizon))
-    bound: Floats = np.minimum(np.sqrt(k * horizon), horizon) / 20
-    return bound
+    return np.minimum(np.sqrt(k * horizon), horizon) / 20
