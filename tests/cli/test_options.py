@@ -1,6 +1,7 @@
 """The commands' options and the study file's keys follow from `benchmark` and `identify`."""
 
 import pytest
+from rich.console import Console
 
 from gym_bandits import benchmark, identify, load
 from gym_bandits.cli import app
@@ -15,9 +16,8 @@ OWN = {
 
 
 @pytest.mark.parametrize(("command", "function"), [("run", benchmark), ("identify", identify)])
-def test_help_describes_every_setting(command, function, capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "300")
-    app([command, "--help"], result_action="return_value")
+def test_help_describes_every_setting(command, function, capsys):
+    app([command, "--help"], console=Console(width=300), result_action="return_value")
     text, settings = capsys.readouterr().out, settings_of(function, benchmark)
     assert "In Python" not in text
     for name in SHARED + OWN[command]:
