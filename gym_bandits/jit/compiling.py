@@ -179,7 +179,7 @@ class LazyMethod:
     """
 
     def __init__(self, before: Callable[[Any], object], method: str, *kinds: FieldType) -> None:
-        self.before, self.method, self.kinds = before, method, kinds
+        self.before, self.binds, self.kinds = before, method, kinds
 
     def __set_name__(self, owner: Any, name: str) -> None:
         self.name = name
@@ -190,7 +190,7 @@ class LazyMethod:
             return self  # type: ignore[return-value]
         if vars(obj).keys().isdisjoint((PACKED_REF, *obj._bound_names)):
             self.before(obj)
-        call = bind(obj, self.method, *self.kinds)
+        call = bind(obj, self.binds, *self.kinds)
         vars(obj)[self.name] = call
         return call
 

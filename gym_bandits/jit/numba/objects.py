@@ -11,7 +11,6 @@ from numba import extending, from_dtype, typeof
 from numba.core import cgutils, errors, types
 from numba.core.typing.templates import AttributeTemplate
 
-from gym_bandits.jit.compiling import LazyMethod
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours, users_members, users_methods, uses_in
 from gym_bandits.jit.layout import Array, FieldType, Layout, Objects
@@ -46,9 +45,9 @@ class Object(types.Type):
         return self.field_types[name]
 
     def member(self, name: str) -> Any:
-        """The attribute of its class, as compiled code takes it."""
+        """The attribute of its class. For a `LazyMethod`, the method that it binds."""
         member = inspect.getattr_static(self.cls, name, None)
-        return self.member(member.method) if isinstance(member, LazyMethod) else member
+        return self.member(member.binds) if hasattr(member, "binds") else member
 
 
 def may_disturb(layout: Layout) -> bool:
