@@ -65,7 +65,7 @@ def before_first_call(agent: Any) -> None:
         return
     try_out(agent, _play_made_up_rewards)
     if not is_compiled(agent):
-        agent._reward_from_caller = _Adopting(agent)
+        agent._reward_from_caller = _Adopting(agent).observe
 
 
 def note_new_agent() -> None:
@@ -80,7 +80,7 @@ class _Adopting:
     def __init__(self, agent: Any) -> None:
         self.agent, self.agents_seen = agent, self.agents_built
 
-    def __call__(self, arm: int, reward: float, propensity: float) -> None:
+    def observe(self, arm: int, reward: float, propensity: float) -> None:
         if self.agents_seen != self.agents_built:
             self.adopt()
         type(self.agent)._reward_from_caller(self.agent, arm, reward, propensity)
