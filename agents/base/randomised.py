@@ -66,8 +66,7 @@ class ExponentialWeights:
 
     def share(self, arm: int) -> float:
         """The arm's weight, as a part of the total."""
-        share: float = self.tree.weights[arm] / self.tree.total
-        return share
+        return float(self.tree.weights[arm] / self.tree.total)
 
     def draw(self, rng: np.random.Generator) -> int:
         return self.tree.draw(rng)
@@ -84,9 +83,7 @@ class ExponentialWeights:
 
     def set_rate(self, rate: float) -> None:
         """Recompute every weight."""
-        self.rate, self.base = rate, -inf
-        for score in self.scores:
-            self.base = max(self.base, score)
+        self.rate, self.base = rate, max(self.scores)
         for arm in range(len(self.scores)):
             self.tree.weights[arm] = exp(rate * (self.scores[arm] - self.base))
         self.tree.add_up()

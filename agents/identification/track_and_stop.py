@@ -37,10 +37,7 @@ class TrackAndStop(StoppingAgent):
         self.weights = np.zeros(self.n_arms)
 
     def explore(self) -> int:
-        fewest = self.t
-        for count in self.counts:
-            fewest = min(fewest, int(count))
-        is_forced = fewest < sqrt(self.t) - self.n_arms / 2
+        is_forced = min(self.counts) < sqrt(self.t) - self.n_arms / 2
         if not is_forced:
             solve_weights(self.kl, self.means, self.weights)
         return argmax(self.shortfall, self.n_arms, 0.0 if is_forced else float(self.t), self.rng)

@@ -40,15 +40,10 @@ def compiled(cls: Class) -> Class:
             raise InputError(
                 f"Compiled code would skip {cls.__name__}.{name}. Remove it, or remove @compiled."
             )
-    own = {} if issubclass(cls, Copyable) else {"__reduce_ex__": _reduce_unpacked}
+    own = {} if issubclass(cls, Copyable) else {"__reduce_ex__": Copyable.__reduce_ex__}
     for name, value in {"_compiled": True, **hooks, **own}.items():
         setattr(cls, name, value)
     return cls
-
-
-def _reduce_unpacked(self: object, protocol: Any) -> Any:
-    unpack(self)
-    return object.__reduce_ex__(self, protocol)
 
 
 def _read(self: object, name: str) -> Any:

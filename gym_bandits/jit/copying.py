@@ -66,7 +66,7 @@ class Copyable:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         unpack(self)
-        return super().__reduce_ex__(protocol)
+        return object.__reduce_ex__(self, protocol)
 
     def __getstate__(self) -> dict[str, Any]:
         usual = super().__getstate__()

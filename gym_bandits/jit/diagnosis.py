@@ -59,7 +59,8 @@ def explain(report: str, entry: FunctionType, layouts: Iterable[Layout]) -> str:
             reason, remedy = f"{method.__name__}() returns nothing", "End it with a `return`"
         else:
             reason, remedy = f"{cls.__name__} has no {method.__name__}() of its own", "Write one"
-    return f"{reason}.{_shown(place)}{remedy}; or remove @compiled to run as plain Python."
+    line = source_line(place[0].__code__.co_filename, place[1], place[0].__name__) if place else " "
+    return f"{reason}.{line}{remedy}; or remove @compiled to run as plain Python."
 
 
 def _reason(report: str) -> str:
@@ -72,13 +73,6 @@ def _reason(report: str) -> str:
     if reason.startswith("No implementation of function") and rest:
         return f"Numba has no {rest[0].removeprefix('>>> ')}"
     return reason.partition(". Raised from")[0].rstrip(".")
-
-
-def _shown(place: Place | None) -> str:
-    if place is None:
-        return " "
-    function, line = place
-    return source_line(function.__code__.co_filename, line, function.__name__)
 
 
 def _reported_place(report: str, functions: list[FunctionType]) -> Place | None:

@@ -86,9 +86,7 @@ class Leaps:
         self, agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int, control: Ints
     ) -> None:
         count, agent_words, bandit_words = lanes
-        left, active = np.empty(count, np.int64), count
-        for lane in range(count):
-            left[lane] = rounds
+        left, active = np.full(count, rounds), count
         while active and not control[STOP]:
             done = 0
             for _ in range(STRETCH):

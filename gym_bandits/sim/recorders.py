@@ -1,6 +1,5 @@
 """Recorders: what is kept of each run. Each declares columns, which have a row for each run."""
 
-from math import inf
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -85,10 +84,8 @@ class MostPulledArm(Recorder):
 
     def record(self, agent: Any, bandit: Any, run: int, checkpoint: int) -> None:
         super().record(agent, bandit, run, checkpoint)
-        arm, means, best = self.answer(agent, bandit, run), bandit._coming_means(), -inf
-        for mean in means:
-            best = max(best, mean)
-        self.recommended[run], self.simple_regret[run] = arm, best - means[arm]
+        arm, means = self.answer(agent, bandit, run), bandit._coming_means()
+        self.recommended[run], self.simple_regret[run] = arm, max(means) - means[arm]
 
     def answer(self, agent: Any, bandit: Any, run: int) -> int:
         most = tied = 0

@@ -81,10 +81,7 @@ class Shadow(Bandit):
     def _regrets(self) -> tuple[float, float, int]:
         if not self._settles_itself:  # a subclass moves the means in its own way
             return super()._regrets()
-        fewest = self.t
-        for arm in range(self.n_arms):
-            fewest = min(fewest, int(self.zeros[arm]))
-        return float(self.caught - fewest), float(self.caught), self.t - self.caught
+        return float(self.caught - min(self.zeros)), float(self.caught), self.t - self.caught
 
 
 def _check_follows(label: str, trial: RebuiltAgent) -> None:

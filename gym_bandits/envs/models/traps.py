@@ -42,9 +42,7 @@ class Corrupted(Bernoulli):
     def start(self) -> None:
         super().start()
         if self.budget:
-            best = 0.0
-            for mean in self.means:
-                best = max(best, mean)
+            best = max(self.means)
             for arm in range(self.n_arms):
                 self.honest[arm] = self.means[arm]
                 self.means[arm] = self.honest[arm] < best
