@@ -22,7 +22,7 @@ from gym_bandits.reproduce import (
 from gym_bandits.reproduce.check import NOT_REPRODUCED, Check
 from gym_bandits.reproduce.runner import Runner
 
-EXPERIMENTS: dict[str, Callable[[Runner], Iterable[Check]]] = {
+_REGRET_THEOREMS = {
     "ucb1": upper_bounds.ucb1,
     "epsilon-greedy": upper_bounds.epsilon_greedy,
     "thompson": upper_bounds.thompson,
@@ -30,6 +30,9 @@ EXPERIMENTS: dict[str, Callable[[Runner], Iterable[Check]]] = {
     "exp3": upper_bounds.exp3,
     "change-of-measure": lower_bounds.change_of_measure,
     "minimax": lower_bounds.minimax,
+}
+EXPERIMENTS: dict[str, Callable[[Runner], Iterable[Check]]] = {
+    **_REGRET_THEOREMS,
     "identification": identification.identification_bounds,
     "baudry": published.baudry,
     "baudry-random": published.baudry_random,
@@ -45,16 +48,7 @@ EXPERIMENTS: dict[str, Callable[[Runner], Iterable[Check]]] = {
     "shadow": adversaries.shadow,
 }
 # These compile only a few agents, all on Bernoulli arms.
-QUICK = (
-    "ucb1",
-    "epsilon-greedy",
-    "thompson",
-    "thompson-lemmas",
-    "exp3",
-    "change-of-measure",
-    "minimax",
-    "peers",
-)
+QUICK = (*_REGRET_THEOREMS, "peers")
 
 _COLUMNS = {
     **dict.fromkeys(["experiment", "source", "claim", "relation"], pl.String),
@@ -76,15 +70,13 @@ def title(name: str) -> str:
 
 def reproduce(name: str, runner: Runner) -> pl.DataFrame:
     """Simulate one experiment afresh: a row for each of its checks."""
-    rows = [
-        (
-            *(name, check.expected.source, check.claim, check.expected.relation),
-            *(check.expected.value, check.measured, check.stderr, check.tolerance),
-            *(check.runs or None, check.verdict),
-            check.expected.finding if check.verdict == NOT_REPRODUCED else None,
-        )
-        for check in EXPERIMENTS[checks.one_of("experiment", name, EXPERIMENTS)](runner)
-    ]
+    rows = []
+    for check in EXPERIMENTS[checks.one_of("experiment", name, EXPERIMENTS)](runner):
+        expected = check.expected
+        claim = name, expected.source, check.claim, expected.relation, expected.value
+        measurement = check.measured, check.stderr, check.tolerance, check.runs or None
+        finding = expected.finding if check.verdict == NOT_REPRODUCED else None
+        rows.append((*claim, *measurement, check.verdict, finding))
     return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
