@@ -56,9 +56,8 @@ def alternating(runner: Runner) -> Iterator[Check]:
 def shadow(runner: Runner) -> Iterator[Check]:
     """Regret against an adversary who shadows UCB1, K = 2, T = 10,000."""
     env = "Bandit-Shadow-v0(against='ucb1', n_arms=2)"
-    ucb1, exp3 = (
-        runner.final(env, agent, 10_000, runner.runs(400, 2000)) for agent in ("ucb1", "exp3")
-    )
+    runs = runner.runs(400, 2000)
+    ucb1, exp3 = (runner.final(env, agent, 10_000, runs) for agent in ("ucb1", "exp3"))
     yield quoted("independent", "5014").check("ucb1", ucb1)
     yield NAIVE_SHADOW.check("exp3, against the naive simulation", exp3)
     yield ROUGH_SHADOW.check("exp3, against a rough value", exp3)

@@ -57,19 +57,15 @@ def auer(runner: Runner) -> Iterator[Check]:
         yield _constant(where, means, constant)
         bound = float(theory.ucb1_regret_bound(means, horizon))
         yield Check(f"{where}: ucb1's bound", quoted("independent", printed_bound), bound)
-        plain, tuned = (
-            runner.final(bernoulli(means), a, horizon, runs) for a in ("ucb1", "ucb-tuned")
-        )
+        env = bernoulli(means)
+        plain, tuned = (runner.final(env, agent, horizon, runs) for agent in ("ucb1", "ucb-tuned"))
         yield at_most(bound).check(f"{where}: ucb1's regret", plain)
         yield BETTER.check(f"{where}: ucb-tuned minus ucb1", tuned - plain)
 
 
 def _constant(where: str, means: list[float], printed: str) -> Check:
-    return Check(
-        f"{where}, {named(means)}: Lai-Robbins constant (asymptotic)",
-        quoted("independent", printed),
-        float(theory.lai_robbins_constant(means)),
-    )
+    claim = f"{where}, {named(means)}: Lai-Robbins constant (asymptotic)"
+    return Check(claim, quoted("independent", printed), float(theory.lai_robbins_constant(means)))
 
 
 def sutton_barto(runner: Runner) -> Iterator[Check]:
@@ -78,10 +74,9 @@ def sutton_barto(runner: Runner) -> Iterator[Check]:
         record = runner.play(TESTBED, agent, 1000, runner.runs(2000, 2000), [999])
         curves = {"reward": "reward", "chance of the best arm": "optimal_pulls"}
         for (label, curve), value in zip(curves.items(), values, strict=True):
+            last_step = np.diff(record.curve(curve))[:, 0]
             # The simulation is taken to have had the book's number of runs.
-            yield quoted("independent", value, runs=2000).check(
-                f"{agent}: {label}", np.diff(record.curve(curve))[:, 0]
-            )
+            yield quoted("independent", value, runs=2000).check(f"{agent}: {label}", last_step)
 
 
 def garivier_cappe(runner: Runner) -> Iterator[Check]:
@@ -89,11 +84,10 @@ def garivier_cappe(runner: Runner) -> Iterator[Check]:
     for number, constant in {1: "2.2521", 2: "17.4452"}.items():
         means = GARIVIER_CAPPE[number]
         yield _constant(f"scenario {number}", means, constant)
-        ours, *rivals = (
-            runner.final(bernoulli(means), agent, 10_000, runner.runs(500, 50_000))
-            for agent in ("kl-ucb", *KL_UCB_RIVALS)
-        )
-        for agent, regret in zip(KL_UCB_RIVALS, rivals, strict=True):
+        env, runs = bernoulli(means), runner.runs(500, 50_000)
+        ours = runner.final(env, "kl-ucb", 10_000, runs)
+        for agent in KL_UCB_RIVALS:
+            regret = runner.final(env, agent, 10_000, runs)
             yield BETTER.check(f"scenario {number}: kl-ucb minus {agent}", ours - regret)
 
 
@@ -105,11 +99,11 @@ def peers(runner: Runner) -> Iterator[Check]:
         yield expected.check(claim, regrets)
         if agent == "thompson":
             yield NAIVE_THOMPSON.check(f"{claim}, against the naive simulation", regrets)
+    env = random_bernoulli(10)
     random_arms = [("ucb1", "130.1", 0.2, 20_000)]
     if not runner.quick:
         random_arms += [("bayes-ucb", "23.2", 0.3, 1000), ("ids", "18.0", 0.5, 300)]
     for agent, regret, stderr, runs in random_arms:
-        yield quoted("independent", regret, stderr).check(
-            f"{agent} on arms from U(0, 1), T = 1,000",
-            runner.final(random_bernoulli(10), agent, 1000, runner.runs(runs, max(runs, 2000))),
-        )
+        claim = f"{agent} on arms from U(0, 1), T = 1,000"
+        regrets = runner.final(env, agent, 1000, runner.runs(runs, max(runs, 2000)))
+        yield quoted("independent", regret, stderr).check(claim, regrets)

@@ -26,9 +26,8 @@ def garivier_kaufmann(runner: Runner) -> Iterator[Check]:
     runs = runner.runs(1000, TABLE_RUNS)
     for agent, printed in [("track-and-stop", "4052"), ("kl-lucb", "8437")]:
         record = _play(runner, TABLE_MEANS, f"{agent}(threshold='heuristic')", runs, delta=DELTA)
-        yield quoted("published", printed, runs=TABLE_RUNS).check(
-            f"{agent}: pulls on {named(TABLE_MEANS)}, δ = {DELTA}", record.values("pulls")
-        )
+        claim = f"{agent}: pulls on {named(TABLE_MEANS)}, δ = {DELTA}"
+        yield quoted("published", printed, runs=TABLE_RUNS).check(claim, record.values("pulls"))
 
 
 def identification_bounds(runner: Runner) -> Iterator[Check]:
@@ -43,14 +42,11 @@ def identification_bounds(runner: Runner) -> Iterator[Check]:
         for agent in ("ab-test", "kl-lucb", "track-and-stop", "top-two-thompson"):
             record = _play(runner, means, agent, count, delta=DELTA, max_pulls=cap)
             where = f"on {named(means)}, δ = {DELTA}"
-            yield at_most(DELTA).check(
-                f"{agent}: wrong stops within {cap:,} pulls {where}",
-                record.stopped & ~record.correct,
-            )
+            wrong = record.stopped & ~record.correct
+            yield at_most(DELTA).check(f"{agent}: wrong stops within {cap:,} pulls {where}", wrong)
             if record.stopped.all():
-                yield at_least(theory.identification_lower_bound(means, DELTA)).check(
-                    f"{agent}: pulls {where}", record.values("pulls")
-                )
+                fewest = theory.identification_lower_bound(means, DELTA)
+                yield at_least(fewest).check(f"{agent}: pulls {where}", record.values("pulls"))
 
     means = (0.7, 0.5, 0.4, 0.3)
     n_arms, ranks = len(means), np.arange(2, len(means) + 1)
@@ -62,10 +58,8 @@ def identification_bounds(runner: Runner) -> Iterator[Check]:
         ("successive-rejects", 400, n_arms * (n_arms - 1) / 2, n_arms, harmonic * hardness),
     ]:
         bound = factor * exp(-(budget - head_start) / scale)
-        yield at_most(bound).check(
-            f"{agent}: errors on {named(means)}, budget {budget:,}",
-            ~_play(runner, means, agent, runs, budget=budget).correct,
-        )
+        wrong = ~_play(runner, means, agent, runs, budget=budget).correct
+        yield at_most(bound).check(f"{agent}: errors on {named(means)}, budget {budget:,}", wrong)
 
 
 def _play(runner: Runner, means: Sequence[float], agent: str, runs: int, **goal: Any) -> Record:

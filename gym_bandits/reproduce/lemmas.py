@@ -21,10 +21,9 @@ def thompson_lemmas(runner: Runner) -> Iterator[Check]:
     """Thompson sampling's three lemmas (Agrawal & Goyal 2012)."""
     rng, runs = runner.rng(), runner.runs(20_000, 200_000)
     for pulls, successes, level in [(10, 4, 0.6), (0, 0, 0.75), (40, 30, 0.8)]:
-        yield exactly(theory.thompson_expected_wait(pulls, successes, level)).check(
-            f"lemma 1: X({pulls}, {successes}, {level})",
-            _waits(pulls, np.full(runs, successes), level, NO_LIMIT, rng),
-        )
+        wait = theory.thompson_expected_wait(pulls, successes, level)
+        waits = _waits(pulls, np.full(runs, successes), level, NO_LIMIT, rng)
+        yield exactly(wait).check(f"lemma 1: X({pulls}, {successes}, {level})", waits)
 
     # The lemma must hold however many pulls the agent has made from L on, and L is the hardest.
     for best, worse, horizon in [(0.9, 0.6, 10), (0.55, 0.45, 1000)]:

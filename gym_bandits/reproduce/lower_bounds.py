@@ -61,8 +61,7 @@ def minimax(runner: Runner) -> Iterator[Check]:
     """
     for n_arms, horizon in [(2, 1000), (10, 10_000)]:
         env = f"Bandit-Minimax-v0(n_arms={n_arms}, resample=True)"
+        bound = at_least(theory.minimax_lower_bound(n_arms, horizon))
         for agent in ("ucb1", "thompson", "exp3"):
-            yield at_least(theory.minimax_lower_bound(n_arms, horizon)).check(
-                f"{agent}: regret, K = {n_arms}, T = {horizon:,}",
-                runner.final(env, agent, horizon, runner.runs(200, 2000)),
-            )
+            regrets = runner.final(env, agent, horizon, runner.runs(200, 2000))
+            yield bound.check(f"{agent}: regret, K = {n_arms}, T = {horizon:,}", regrets)

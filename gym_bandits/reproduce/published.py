@@ -52,12 +52,11 @@ BESSON_RUNS = 1000  # taken to be the thesis's number
 def baudry(runner: Runner) -> Iterator[Check]:
     """Regret at T = 20,000 (Baudry, Kaufmann & Maillard 2020)."""
     for family, means, row in BAUDRY:
+        env = f"Bandit-{family}-v0(means={means})"
         for agent, (regret, stderr) in row.items():
-            env = f"Bandit-{family}-v0(means={means})"
-            yield quoted("published", regret, stderr, runs=5000).check(
-                f"{agent} on {family} {named(means)}",
-                runner.final(env, agent, 20_000, runner.runs(2000, 5000)),
-            )
+            claim = f"{agent} on {family} {named(means)}"
+            regrets = runner.final(env, agent, 20_000, runner.runs(2000, 5000))
+            yield quoted("published", regret, stderr, runs=5000).check(claim, regrets)
 
 
 def baudry_random(runner: Runner) -> Iterator[Check]:
@@ -71,15 +70,12 @@ def baudry_random(runner: Runner) -> Iterator[Check]:
 def jacko(runner: Runner) -> Iterator[Check]:
     """The Bayes-optimal policy's successes in 60 pulls of two arms (Jacko 2019)."""
     runs = runner.runs(200_000, 2_000_000)
-    yield Expected("published", 38.562343246635564).check(
-        "mean, arms from U(0, 1)",
-        runner.final(random_bernoulli(2), "bayes-optimal", 60, runs, "reward"),
-    )
+    successes = runner.final(random_bernoulli(2), "bayes-optimal", 60, runs, "reward")
+    yield Expected("published", 38.562343246635564).check("mean, arms from U(0, 1)", successes)
     successes = runner.final(bernoulli([0.3, 0.5]), "bayes-optimal", 60, runs, "reward")
     yield Expected("published", 27.667781619675154).check("mean on (0.3, 0.5)", successes)
-    yield Expected("published", 23.650456467947016).check(
-        "variance on (0.3, 0.5)", (successes - successes.mean()) ** 2 * runs / (runs - 1)
-    )
+    squares = (successes - successes.mean()) ** 2 * runs / (runs - 1)
+    yield Expected("published", 23.650456467947016).check("variance on (0.3, 0.5)", squares)
 
 
 def duan(runner: Runner) -> Iterator[Check]:
@@ -100,6 +96,5 @@ def besson(runner: Runner) -> Iterator[Check]:
         expected = quoted("published", regret, std / sqrt(BESSON_RUNS), finding=finding)
         yield expected.check(agent, regrets[agent])
     for worse, better in pairwise(regrets):
-        yield Expected("published", 0.0, ">").check(
-            f"{worse} minus {better}", regrets[worse] - regrets[better]
-        )
+        excess = regrets[worse] - regrets[better]
+        yield Expected("published", 0.0, ">").check(f"{worse} minus {better}", excess)

@@ -18,12 +18,10 @@ def ucb1(runner: Runner) -> Iterator[Check]:
     """UCB1's bounds at T = 100,000 (Auer, Cesa-Bianchi & Fischer 2002)."""
     for means in [(0.9, 0.6), (0.55, 0.45), (1.0, 0.0), (0.5, 0.5, 0.2), (0.8, 0.6, 0.4, 0.2)]:
         record = runner.play(bernoulli(means), "ucb1", HORIZON, runner.runs(200, 1000))
-        yield at_most(theory.ucb1_regret_bound(means, HORIZON)).check(
-            f"regret on {named(means)}", record.curve("regret")[:, -1]
-        )
-        yield at_most(theory.ucb1_pulls_bound(means[0] - means[-1], HORIZON)).check(
-            f"pulls of the worst of {named(means)}", record.pulls[:, -1]
-        )
+        bound = theory.ucb1_regret_bound(means, HORIZON)
+        yield at_most(bound).check(f"regret on {named(means)}", record.values("regret"))
+        bound = theory.ucb1_pulls_bound(means[0] - means[-1], HORIZON)
+        yield at_most(bound).check(f"pulls of the worst of {named(means)}", record.pulls[:, -1])
 
 
 def epsilon_greedy(runner: Runner) -> Iterator[Check]:
@@ -52,17 +50,14 @@ def thompson(runner: Runner) -> Iterator[Check]:
     """
     for means in [(0.9, 0.6), (0.75, 0.25), (0.9, 0.1)]:
         record = runner.play(bernoulli(means), "thompson", HORIZON, runner.runs(100, 1000))
-        yield at_most(theory.thompson_regret_bound(means, HORIZON)).check(
-            f"regret on {named(means)}", record.curve("regret")[:, -1]
-        )
-        yield at_most(theory.thompson_pulls_bound(means[0] - means[1], HORIZON)).check(
-            f"pulls of the worse of {named(means)}", record.pulls[:, 1]
-        )
+        bound = theory.thompson_regret_bound(means, HORIZON)
+        yield at_most(bound).check(f"regret on {named(means)}", record.values("regret"))
+        bound = theory.thompson_pulls_bound(means[0] - means[1], HORIZON)
+        yield at_most(bound).check(f"pulls of the worse of {named(means)}", record.pulls[:, 1])
     for means in [(0.9, 0.6), (0.3, 0.05)]:
-        yield exactly(exact_thompson_regret(means, 20)).check(
-            f"exact regret on {named(means)}, T = 20",
-            runner.final(bernoulli(means), "thompson", 20, runner.runs(100_000, 1_000_000)),
-        )
+        claim = f"exact regret on {named(means)}, T = 20"
+        regrets = runner.final(bernoulli(means), "thompson", 20, runner.runs(100_000, 1_000_000))
+        yield exactly(exact_thompson_regret(means, 20)).check(claim, regrets)
 
 
 def exp3(runner: Runner) -> Iterator[Check]:
@@ -74,23 +69,22 @@ def exp3(runner: Runner) -> Iterator[Check]:
     }
     if not runner.quick:
         late = np.arange(horizon) >= horizon // 3
+        noise = runner.rng().random((horizon, 10)) * np.linspace(0.5, 1, 10)
         for label, table in {
             "a table whose best arm pays late": np.column_stack([~late, late]).astype(np.float64),
-            "a table of uniform noise": runner.rng().random((horizon, 10))
-            * np.linspace(0.5, 1, 10),
+            "a table of uniform noise": noise,
         }.items():
             env: Any = "Bandit-Adversarial-v0", {"rewards": table, "reward_range": (0, 1)}
             tables[label] = env, table.shape[1], table.sum(axis=0).max()
     for label, (env, n_arms, best_total) in tables.items():
+        where = f"on {label}, T = {horizon:,}"
         for gamma in (0.01, 0.1):
-            yield at_most(theory.exp3_regret_bound(n_arms, best_total, gamma)).check(
-                f"regret, γ = {gamma}, on {label}, T = {horizon:,}",
-                runner.final(env, f"exp3(gamma={gamma})", horizon, runs),
-            )
-        yield at_most(theory.exp3_tuned_regret_bound(n_arms, horizon)).check(
-            f"regret, tuned γ, on {label}, T = {horizon:,}",
-            runner.final(env, "exp3", horizon, runs),
-        )
+            bound = theory.exp3_regret_bound(n_arms, best_total, gamma)
+            regrets = runner.final(env, f"exp3(gamma={gamma})", horizon, runs)
+            yield at_most(bound).check(f"regret, γ = {gamma}, {where}", regrets)
+        bound = theory.exp3_tuned_regret_bound(n_arms, horizon)
+        regrets = runner.final(env, "exp3", horizon, runs)
+        yield at_most(bound).check(f"regret, tuned γ, {where}", regrets)
     yield exactly(exact_exp3_regret(0.1, 200)).check(
         "exact regret, γ = 0.1, on arms that pay (1, 0), T = 200",
         runner.final(bernoulli([1.0, 0.0]), "exp3(gamma=0.1)", 200, runner.runs(20_000, 200_000)),
