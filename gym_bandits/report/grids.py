@@ -56,15 +56,10 @@ def pulls_grid(pulls: pl.DataFrame) -> Grid:
 
 def score_grid(agents: list[str], envs: list[str], scores: pl.DataFrame) -> Grid:
     """Each agent's score on each environment. Columns go by the environments' numbers."""
-    cells = {
-        (row["agent"], row["env"]): Cell(
-            show(row["score"]),
-            f"{row['env']}: standard error {show(row['stderr'])}",
-            max(row["score"] or 0, -1),
-        )
-        for row in scores.iter_rows(named=True)
-    }
-    return Grid(
-        [f"env {number}" for number in range(1, len(envs) + 1)],
-        {agent: [cells.get((agent, env), Cell("not run")) for env in envs] for agent in agents},
-    )
+    cells = {}
+    for row in scores.iter_rows(named=True):
+        detail = f"{row['env']}: standard error {show(row['stderr'])}"
+        shade = max(row["score"] or 0, -1)
+        cells[row["agent"], row["env"]] = Cell(show(row["score"]), detail, shade)
+    rows = {agent: [cells.get((agent, env), Cell("not run")) for env in envs] for agent in agents}
+    return Grid([f"env {number}" for number in range(1, len(envs) + 1)], rows)

@@ -123,6 +123,5 @@ def informative(frame: pl.DataFrame) -> pl.DataFrame:
 def with_rank_range(frame: pl.DataFrame) -> pl.DataFrame:
     best, worst = pl.col("best_rank").cast(pl.String), pl.col("worst_rank").cast(pl.String)
     span = pl.when(best == worst).then(best).otherwise(best + " to " + worst + ", not resolved")
-    return frame.with_columns(span.alias("possible ranks")).drop(
-        "best_rank", "worst_rank", "unresolved"
-    )
+    rest = pl.exclude("best_rank", "worst_rank", "unresolved")
+    return frame.select(rest, span.alias("possible ranks"))

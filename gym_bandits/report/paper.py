@@ -25,13 +25,10 @@ def paper_table(results: Tables, metric: str | None, confidence: float) -> str:
             cell = rf"\underline{{{cell}}}"
         cells[row["agent"], row["env"]] = cell
     apart = {record.agent for record in results.records if record.pretrained}
-    rows = [
-        [
-            latex_text(show(agent)) + (" (pretrained)" if agent in apart else ""),
-            *(cells.get((agent, env), ABSENT) for env in results.envs),
-        ]
-        for agent in sorted(results.agents, key=apart.__contains__)
-    ]
+    rows = []
+    for agent in sorted(results.agents, key=apart.__contains__):
+        label = latex_text(show(agent)) + (" (pretrained)" if agent in apart else "")
+        rows.append([label, *(cells.get((agent, env), ABSENT) for env in results.envs)])
     header = ["agent"]
     for env, name in metrics.items():
         note = "" if metric or name == "regret" else f" ({words(name)})"

@@ -5,7 +5,7 @@ import sys
 import polars as pl
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -29,9 +29,8 @@ def render_frame(frame: pl.DataFrame, format: str = "table", title: str = "") ->
     widths = _fit(lines, numeric(frame), console.width - 2 * frame.width)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
     for name, width, right in zip(header, widths, numeric(frame), strict=True):
-        table.add_column(
-            Text(name), width=width, justify="right" if right else "left", overflow="fold"
-        )
+        justify: JustifyMethod = "right" if right else "left"
+        table.add_column(Text(name), width=width, justify=justify, overflow="fold")
     for row in rows:
         pairs = zip(row, widths, strict=True)
         table.add_row(*(Text("\n".join(fold(cell, width))) for cell, width in pairs))
