@@ -131,14 +131,10 @@ def _from_text(title: str, path: Path, wanted: Sequence[Column]) -> DataTable:
     table = DataTable(title, rows, found.names, found.separator)
     too_long = pl.any_horizontal(pl.col(keys[width:]).str.strip_chars() != "")
     is_total = pl.col("0").str.contains(r"(?i)^\s*((grand )?totals?|sum):?\s*$")
-    n_rows, last, long_row, total_row = table.collect(
-        rows.select(
-            pl.len(),
-            last=pl.max(ROW),
-            long=pl.when(too_long).then(ROW).min(),
-            total=pl.when(is_total).then(ROW).min(),
-        )
-    ).row(0)
+    first_long = pl.when(too_long).then(ROW).min()
+    first_total = pl.when(is_total).then(ROW).min()
+    counts = rows.select(pl.len(), last=pl.max(ROW), long=first_long, total=first_total)
+    n_rows, last, long_row, total_row = table.collect(counts).row(0)
     check_size(title, n_rows, width)
     if long_row is not None:
         raise InputError(

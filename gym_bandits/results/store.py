@@ -79,9 +79,8 @@ class Store:
             if not path.stem.endswith(_checksum(content)):
                 raise OSError("its checksum does not match")
             stored = pl.read_parquet_schema(io.BytesIO(content))
-            names = [
-                n for n in stored if n not in ("env", "agent", "t") and n + CURVE not in stored
-            ]
+            derived = {"env", "agent", "t"} | {name for name in stored if name + CURVE in stored}
+            names = [name for name in stored if name not in derived]
             return {
                 s.name: (s.list.to_array(len(s[0])) if s.dtype == pl.List else s).to_numpy()
                 for s in pl.read_parquet(content, columns=names)
@@ -175,9 +174,8 @@ class Store:
         columns = {"run": runs} | finals | checkpoints | own
         series = (pl.Series(name, np.ascontiguousarray(values)) for name, values in columns.items())
         frame = pl.DataFrame([s.arr.to_list() if s.dtype == pl.Array else s for s in series])
-        frame = frame.select(
-            pl.lit(record.env).alias("env"), pl.lit(record.agent).alias("agent"), pl.all()
-        )
+        labels = pl.lit(record.env).alias("env"), pl.lit(record.agent).alias("agent")
+        frame = frame.select(*labels, pl.all())
         buffer = io.BytesIO()
         frame.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
         content = buffer.getvalue()

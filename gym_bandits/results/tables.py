@@ -214,9 +214,8 @@ class Tables:
                 row |= Estimate.of(record.values(name)).cells(name, confidence)
                 rows.append(row | {"metric": name})
         means = " ".join(["metric", *shown] if len(shown) > 1 else shown)
-        return _frame(
-            rows, f"env rank agent runs {means} stderr low high best_rank worst_rank unresolved"
-        )
+        columns = f"env rank agent runs {means} stderr low high best_rank worst_rank unresolved"
+        return _frame(rows, columns)
 
     def scores(self) -> pl.DataFrame:
         """Each record's score: 0 is uniform play, 1 the oracle, and null cannot be scored."""
@@ -247,10 +246,8 @@ class Tables:
         for row in ranking:
             row |= means[row["agent"]].estimate.cells("score")
             row |= {"envs": len(scores), "missing": []}
-        return _frame(
-            ranking + unranked,
-            "rank agent score stderr low high best_rank worst_rank envs missing unresolved",
-        )
+        columns = "rank agent score stderr low high best_rank worst_rank envs missing unresolved"
+        return _frame(ranking + unranked, columns)
 
     def _metrics(self) -> list[str]:
         return self.records[0].metrics if self.records else []
