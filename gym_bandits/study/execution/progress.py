@@ -68,12 +68,9 @@ class Display(logging.Handler):
         spent, left = time.perf_counter() - self.start, self.seconds_left()
         row = Table.grid(padding=(0, 1))
         bar = ProgressBar(total=spent + left, completed=spent, width=40)
-        row.add_row("Simulating", bar, f"{spent / (spent + left):.0%}", f"{duration(left)} left")
+        clock = datetime.timedelta(seconds=round(min(left, 1e12)))
+        row.add_row("Simulating", bar, f"{spent / (spent + left):.0%}", f"{clock} left")
         return row
-
-
-def duration(seconds: float) -> str:
-    return str(datetime.timedelta(seconds=round(min(seconds, 1e12))))
 
 
 def roughly(seconds: float) -> str:
@@ -115,12 +112,11 @@ def display(shown: bool) -> Iterator[Display]:
         if shown and handler.console.is_jupyter:
             stack.enter_context(_notebook_bar(handler))
         elif shown and handler.console.is_interactive:
-            stack.enter_context(
-                Live(
-                    console=handler.console,
-                    get_renderable=handler.render,
-                    transient=True,
-                    redirect_stdout=False,
-                )
+            live = Live(
+                console=handler.console,
+                get_renderable=handler.render,
+                transient=True,
+                redirect_stdout=False,
             )
+            stack.enter_context(live)
         yield handler

@@ -104,7 +104,7 @@ class Scheduler:
         under_way = [chunk.seconds_left() for chunk in running]
         return max([(waiting + sum(under_way)) / self.backend.workers, *under_way, *costs.values()])
 
-    def outcomes(self, tick: Callable[[], None] = lambda: None) -> Generator[Outcome]:
+    def outcomes(self, tick: Callable[[], None]) -> Generator[Outcome]:
         """Each chunk as it finishes. `tick` is called a few times a second."""
         backend = self.backend
         try:
