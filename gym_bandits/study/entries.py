@@ -125,8 +125,10 @@ def _build(model: Any, arguments: dict[str, Any], horizon: int | None) -> Bandit
 
 def _check_distinct(built: dict[str, Bandit], own_horizons: dict[str, Any]) -> None:
     """Refuse a sweep of horizons that the study's own horizon has undone."""
+    if len(set(map(repr, own_horizons.values()))) == 1:
+        return
     first: dict[str, str] = {}
-    for label, bandit in built.items() if len(set(map(repr, own_horizons.values()))) > 1 else ():
+    for label, bandit in built.items():
         twin = first.setdefault(identity(bandit).digest, label)
         if own_horizons[twin] != own_horizons[label]:
             raise InputError(

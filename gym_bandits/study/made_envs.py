@@ -33,8 +33,7 @@ def shown_bandit(env: gym.Env[Any, Any], changes: dict[str, Any]) -> Bandit:
             )
         bandit = inner.rebuilt(changes)
     elif changes.get("horizon") is not None:
-        horizon = checks.rounds("horizon", changes["horizon"])
-        bandit = _at_horizon(inner, horizon)
+        bandit = _at_horizon(inner, checks.rounds("horizon", changes["horizon"]))
     else:
         bandit = copy.deepcopy(inner.prototype)
     limit = pulls_offered(env)

@@ -111,13 +111,10 @@ class RunWriter:
             "missing": list(map(asdict, missing)),
         }
         before = self.store.manifest()["pairs"] if self.files else []
-        set_aside = self.store.begin(self.manifest)
-        if set_aside:
+        if set_aside := self.store.begin(self.manifest):
             names = [f"{p['agent']} on {p['env']}" for p in before if p["key"] in set_aside]
-            self.say(
-                f"Set aside in {str(self.store.earlier)!r}, as changed or no longer asked for: "
-                + _listed(names)
-            )
+            where = repr(str(self.store.earlier))
+            self.say(f"Set aside in {where}, as changed or no longer asked for: {_listed(names)}")
         if reused := sum(int(pair.done.sum()) for pair in self.keys):
             self.say(f"Reusing {reused:,} of {sum(pair.runs for pair in self.keys):,} runs.")
         for pair, chunks in replays.items():

@@ -132,7 +132,7 @@ class Study:
                 writer.end(self._missing())
         records = [pair.record() for pair in self.jobs if not self._failed(pair)]
         results = Results(records, self._missing(), self.provenance, self.objective)
-        if failed := [gap for gap in self._missing() if gap.failed]:
+        if failed := [gap for gap in results.missing if gap.failed]:
             lines = (f"{gap.agent} failed on {gap.env}, in {gap.reason}" for gap in failed)
             cause = self.faults[failed[0].env, failed[0].agent][1]
             raise BenchmarkError("\n".join(lines), results) from cause
