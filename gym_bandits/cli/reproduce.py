@@ -6,7 +6,7 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from gym_bandits.cli.options import Format
+from gym_bandits.cli.options import Count, Format
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
@@ -24,8 +24,8 @@ def run(
     *,
     quick: Switch = False,
     full: Switch = False,
-    seed: int = 0,
-    workers: int | None = None,
+    seed: Count = 0,
+    workers: Count = None,
     format: Format = "table",
 ) -> int:
     """Simulate theorems and published results afresh. Exits with 1 if one disagrees.

@@ -128,6 +128,8 @@ def _section(
 
     summary, arms = rows("summary"), rows("pulls")
     details = DETAILS.get(results.objective, "").split() or summary.columns[1:]
+    if results.objective == "regret" and summary["leap"].any():
+        details.append("leap")
     pulls = pulls_grid(arms)
     return {
         "env": env,

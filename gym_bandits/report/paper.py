@@ -16,6 +16,9 @@ def paper_table(results: Tables, metric: str | None, confidence: float) -> str:
     leaders: dict[str, str] = {}
     for row in results.ranking(metric, confidence).iter_rows(named=True):
         cell = r" $\pm$ ".join(map(latex_text, rounded(row[metrics[row["env"]]], row["stderr"])))
+        record = results.record(row["env"], row["agent"])
+        if metrics[row["env"]] == "pulls" and "done" in record.columns and not record.stopped.all():
+            cell = rf"$\geq$ {cell}"  # runs that met the cap would have taken longer
         leader = leaders.setdefault(row["env"], row["agent"])
         if row["rank"] is None:
             cell = f"({cell})"

@@ -5,6 +5,7 @@ docstring is its title.
 """
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 import polars as pl
@@ -91,5 +92,5 @@ def findings(rows: pl.DataFrame) -> list[str]:
 
 
 def tally(rows: pl.DataFrame) -> str:
-    verdicts = rows["verdict"].value_counts().sort("count", descending=True).iter_rows()
+    verdicts = Counter(rows["verdict"]).most_common()
     return f"{len(rows)} checks. " + " ".join(f"{v.capitalize()}: {n}." for v, n in verdicts)

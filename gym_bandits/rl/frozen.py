@@ -130,9 +130,13 @@ class Frozen:
         return int(arm)
 
     def observe(self, arm: int, reward: float) -> None:
-        budget, reward = self.inner.budget, checks.number("A reward", reward)
-        budget.pull = lambda arm: reward
+        budget = self.inner.budget
+        budget.pull = functools.partial(_pay, checks.number("A reward", reward))
         self.obs = self.env.step(arm)[0]
         budget.used %= self.inner.horizon
         if self.inner.terminates or not budget.used:  # a new episode, as in training
             self.obs, self.memory = self.env.reset()[0], None
+
+
+def _pay(reward: float, arm: int) -> float:
+    return reward

@@ -203,7 +203,7 @@ class CompiledJob(Job):
             self._kernel.play(recorder, seeds, self.rules.checkpoints, control)
         except Exception:
             # The same runs again from Python, which can tell the run and the round.
-            unfinished = int(np.count_nonzero(recorder.pulls.any(axis=1)))
-            rest = runs[unfinished : unfinished + self.together]
+            recorded = int(np.count_nonzero(recorder.pulls.any(axis=1)))  # the last maybe in part
+            rest = runs[max(recorded - 1, 0) : recorded + self.together]
             Job(self.recipe, self.bandit, self.rules).play(rest, control)
             raise

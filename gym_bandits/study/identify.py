@@ -93,10 +93,12 @@ def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandi
 
 def _job(delta: float | None, recipe: Recipe, bandit: Bandit, rules: Rules) -> Job:
     """A job whose recorder and stepper suit the agent. `delta` is None for a fixed budget."""
-    told: dict[str, Any] = {}
-    if delta is not None and "delta" in keywords(recipe.factory)[0]:
+    factory, told = recipe.factory, dict[str, Any]()
+    if delta is not None and "delta" in keywords(factory)[0]:
         told["delta"] = delta
-    elif isinstance(recipe.factory, type) and issubclass(recipe.factory, StoppingAgent):
+    elif delta is None and isinstance(factory, type) and issubclass(factory, StoppingAgent):
+        if "stop" not in keywords(factory)[0]:
+            raise InputError(f"On a budget, {recipe.name} must take stop=, and pass it on.")
         told["stop"] = False  # so that it uses the whole budget
     recipe = replace(recipe, arguments=told | recipe.arguments)
     _check(delta, recipe, agent := recipe.build(bandit, 0))

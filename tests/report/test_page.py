@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
+import gym_bandits
 from gym_bandits.errors import InputError
 from gym_bandits.report.grids import comparison_grid, pulls_grid
 from gym_bandits.report.view import Results
@@ -94,3 +95,9 @@ def test_degenerate_studies_have_a_report(agents, regret_record, tmp_path):
 def test_a_file_is_no_folder(results, page):
     with pytest.raises(InputError, match="Choose another folder"):
         results.report(page)
+
+
+@pytest.mark.parametrize("leap", [False, True])
+def test_the_page_marks_runs_that_leapt(leap, tmp_path):
+    results = gym_bandits.benchmark("Bandit-Bernoulli-v0", "ucb1", runs=2, leap=leap)
+    assert (">leap</th>" in results.report(tmp_path).read_text("utf-8")) == leap

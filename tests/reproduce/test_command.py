@@ -99,12 +99,17 @@ def test_the_seed_fixes_the_measurements(command):
     [
         (["baudri"], "Did you mean 'baudry'"),
         (["--quick", "--full"], "Give one"),
-        (["--seed", "-1"], "seed must be"),
         (["--workers", "0"], "workers must be"),
     ],
 )
 def test_bad_input(command, arguments, message):
     with pytest.raises(InputError, match=message):
+        command(*arguments)
+
+
+@pytest.mark.parametrize("arguments", [["--seed", "-1"], ["--seed", "2.5"], ["--workers", "1.6"]])
+def test_counts_are_whole_and_not_negative(command, arguments):
+    with pytest.raises(SystemExit, match="2"):
         command(*arguments)
 
 

@@ -284,3 +284,37 @@ def test_the_command_prints_only_json_on_standard_output(capsys):
     printed = capsys.readouterr()
     assert json.loads(printed.out)[0]["unstopped"] == 100
     assert "Unstopped" in printed.err
+
+
+def test_a_compiled_recommendation_that_fails_names_its_run():
+    @compiled
+    class Lost(gym_bandits.Agent):
+        def choose(self):
+            return self.t % self.n_arms
+
+        def recommend(self):
+            return 7 if self.t == 400 else 0  # past the rounds of its trial
+
+    with pytest.raises(BenchmarkError, match=r"in run 0, round 401: .*not 7"):
+        gym_bandits.identify("Bandit-Bernoulli-v0(n_arms=2)", Lost, budget=400, runs=1, workers=1)
+
+
+def test_a_stopping_agent_with_its_own_constructor():
+    class InTurn(gym_bandits.StoppingAgent):
+        def __init__(self, n_arms, seed=None):
+            super().__init__(n_arms, seed=seed)
+
+        def explore(self):
+            return self.t % self.n_arms
+
+    env = "Bandit-Bernoulli-v0(means=[1, 0])"
+    assert gym_bandits.identify(env, InTurn, delta=0.05, runs=2).records[0].correct.all()
+    with pytest.raises(InputError, match="must take stop="):
+        gym_bandits.identify(env, InTurn, budget=60)
+
+
+@pytest.mark.parametrize(("cap", "is_marked"), [(5, True), (50, False)])
+def test_a_papers_table_marks_means_that_the_cap_understates(cap, is_marked):
+    env = "Bandit-Bernoulli-v0(means=[1, 0])"  # it stops after nine pulls
+    results = gym_bandits.identify(env, "ab-test", delta=0.05, max_pulls=cap, runs=2)
+    assert (r"$\geq$" in results.latex()) == is_marked
