@@ -3,7 +3,10 @@
 from math import inf
 from typing import Unpack
 
+import numpy as np
+
 from gym_bandits.core.agent import Agent, Setting
+from gym_bandits.maths.selection import argmax_by_fraction
 
 
 class IdentifyingAgent(Agent):
@@ -15,16 +18,10 @@ class IdentifyingAgent(Agent):
 
     def recommend(self) -> int:
         """The arm that now seems best. Asking changes nothing, and ties are broken at random."""
-        top, tied = -inf, 0
+        scores = np.empty(self.n_arms)
         for arm in range(self.n_arms):
-            score = self.recommendation_score(arm)
-            if score >= top:
-                top, tied = score, tied + 1 if score == top else 1
-        arm, to_pass = -1, int(self.tie_break * tied)
-        while to_pass >= 0:
-            arm += 1
-            to_pass -= int(self.recommendation_score(arm) == top)
-        return arm
+            scores[arm] = self.recommendation_score(arm)
+        return argmax_by_fraction(scores, self.tie_break)
 
     def recommendation_score(self, arm: int) -> float:
         return float(self.means[arm]) if self.counts[arm] > 0 else -inf

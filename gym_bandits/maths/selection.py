@@ -1,11 +1,12 @@
 """Random selection: the largest score with ties broken uniformly, and draws without replacement."""
 
 from collections.abc import Callable
+from math import inf
 from typing import TypeVar
 
 import numpy as np
 
-from gym_bandits.core.checks import Ints
+from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import WIDTH, nth_bit, top_of, unlikely
@@ -39,6 +40,19 @@ def _best_block(
         top, tied, mask = top_of(score, start, n_arms - start, argument)
         best = keep_best(rng, best, (start, tied, mask), top, tied)
     return best[0]
+
+
+def argmax_by_fraction(scores: Floats | Ints, fraction: float) -> int:
+    """Of the arms with the largest score, the one that a number drawn earlier from [0, 1) picks."""
+    top, tied = -inf, 0
+    for score in scores:
+        if score >= top:
+            top, tied = score, tied + 1 if score == top else 1
+    arm, to_pass = -1, int(fraction * tied)
+    while to_pass >= 0:
+        arm += 1
+        to_pass -= int(scores[arm] == top)
+    return arm
 
 
 def keep_best(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gym_bandits.core.specs import write_spec
 from gym_bandits.results.record import Record
 
 
@@ -24,8 +25,8 @@ def find_sweeps(records: Iterable[Record], parameters: Mapping[str, Any]) -> lis
         if spec := parameters.get(record.agent):
             arguments = sorted(spec["arguments"].items())
             for parameter, value in arguments:
-                fixed = ", ".join(f"{k}={v!r}" for k, v in arguments if k != parameter)
-                label = f"{spec['name']}({fixed})" if fixed else spec["name"]
+                fixed = {k: v for k, v in arguments if k != parameter}
+                label = write_spec(spec["name"], fixed, repr)
                 sweep = sweeps.setdefault((label, parameter), Sweep(label, parameter))
                 sweep.values.append(value)
                 sweep.records.append(record)

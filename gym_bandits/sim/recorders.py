@@ -6,6 +6,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import argmax_by_fraction
 from gym_bandits.results.record import CURVE, Columns
 
 
@@ -88,14 +89,7 @@ class MostPulledArm(Recorder):
         self.recommended[run], self.simple_regret[run] = arm, max(means) - means[arm]
 
     def answer(self, agent: Any, bandit: Any, run: int) -> int:
-        most = tied = 0
-        for count in bandit.counts:
-            most, tied = max(most, count), 1 if count > most else tied + (count == most)
-        arm, to_pass = -1, int(self.tie_breaks[run] * tied)
-        while to_pass >= 0:
-            arm += 1
-            to_pass -= int(bandit.counts[arm] == most)
-        return arm
+        return argmax_by_fraction(bandit.counts, self.tie_breaks[run])
 
 
 @compiled
