@@ -18,7 +18,8 @@ from gym_bandits.results.store import Store
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import CompiledJob, Job, Rules, RunError
 from gym_bandits.sim.recorders import Recorder, suited_to
-from gym_bandits.study.execution.backends import Backend, backend_for
+from gym_bandits.study.execution.backends import Backend
+from gym_bandits.study.execution.executors import backend_for
 from gym_bandits.study.execution.progress import Display, display
 from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
 from gym_bandits.study.facts import about_agent, about_env, facts_of

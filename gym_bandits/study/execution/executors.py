@@ -1,0 +1,74 @@
+"""Playing chunks on a user's executor or Dask cluster."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
+from gym_bandits.core import checks
+from gym_bandits.core.checks import Ints
+from gym_bandits.errors import LOG, InputError
+from gym_bandits.sim.jobs import Job
+from gym_bandits.study.execution.backends import Backend, LocalBackend, submit_to
+from gym_bandits.study.execution.serialization import pack, play, play_packed, software
+
+
+class ExecutorBackend(Backend):
+    """Any `concurrent.futures.Executor`. It stays open afterwards."""
+
+    chunk_seconds, spare = 1.0, 2
+
+    def __init__(self, executor: Executor, workers: int) -> None:
+        super().__init__(workers)
+        self.executor = executor
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        super().prepare(jobs)
+        if not isinstance(self.executor, ThreadPoolExecutor):
+            self._packed = {id(job): pack(job) for job in jobs}
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        if isinstance(self.executor, ThreadPoolExecutor):
+            return submit_to(self.executor, play, job, runs, control)
+        return submit_to(self.executor, play_packed, self._packed[id(job)], runs, software())
+
+
+class DaskBackend(ExecutorBackend):
+    """A Dask client. Dask itself plays a lost worker's chunks again."""
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(client.get_executor(pure=False), 1)
+        self.client, self._counted = client, 0.0
+        if not self._count_workers():
+            LOG.info("Waiting for the cluster's first worker.")
+
+    def _count_workers(self) -> int:
+        threads: int = sum(self.client.nthreads().values())
+        self.workers, self._counted = max(threads, 1), time.monotonic()
+        return threads
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        super().prepare(jobs)
+        # A job is sent once, as a task: unlike scattered data, that outlives its worker.
+        self._packed = {
+            key: self.client.submit(bytes, packed, pure=False)
+            for key, packed in self._packed.items()
+        }
+
+    def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
+        if time.monotonic() > self._counted + 2 and self.client.status == "running":
+            self._count_workers()
+        return super().submit(job, runs, control, python_seconds)
+
+
+def backend_for(executor: Any, workers: int) -> Backend:
+    if executor is None:
+        return LocalBackend(workers)
+    if isinstance(executor, Executor):
+        return ExecutorBackend(executor, workers)
+    if hasattr(executor, "get_executor"):
+        return DaskBackend(executor)
+    raise InputError(
+        f"executor must be a concurrent.futures.Executor or a Dask client, "
+        f"not {checks.brief(executor)}."
+    )
