@@ -1,9 +1,13 @@
+import os
 import sys
 
 import numpy as np
 import pytest
 
 from gym_bandits.results.record import CURVES, Record
+
+# Most tests are small jobs, which would otherwise never meet the machine code.
+os.environ.setdefault("GYM_BANDITS_COMPILE", "1")
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import Agent, ExponentialWeights, Setting, checks, compiled
+from gym_bandits.agents.base import Agent, ExponentialWeights, Setting, checks, compiled, square
 from gym_bandits.core.checks import MAX_HORIZON
 
 
@@ -77,6 +77,6 @@ class BARBAR(Agent):
         for arm in range(self.n_arms):
             gap = max(0.5**self.epoch, best - self.estimates[arm])
             self.gaps[arm], self.estimates[arm], self.weights.scores[arm] = gap, 0.0, -log(gap)
-            pulls += self.base_pulls / gap**2
+            pulls += self.base_pulls / square(gap)
         self.weights.set_rate(2.0)
         self.begin_epoch(pulls)

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import DistributionAgent, Setting, checks, compiled
+from gym_bandits.agents.base import DistributionAgent, Setting, checks, compiled, square
 
 
 @compiled
@@ -53,7 +53,7 @@ class EXP3PlusPlus(DistributionAgent):
             self.estimate_gaps((self.log_arms + self.alpha * log_t) / 2)
         explored = 0.0
         for other in range(self.n_arms):
-            squared = self.gaps[other] ** 2
+            squared = square(self.gaps[other])
             self.epsilons[other] = least / squared if least < most * squared else most
             explored += self.epsilons[other]
         self.set_softmax(self.scores, eta, 1 - explored)

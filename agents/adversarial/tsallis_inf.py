@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import DistributionAgent, Setting, checks, compiled
+from gym_bandits.agents.base import DistributionAgent, Setting, checks, compiled, square
 
 
 @compiled
@@ -44,7 +44,7 @@ class TsallisINF(DistributionAgent):
         self.shift = sqrt(self.n_arms)  # η (min L − x) / 2, which lies between 1 and √K
 
     def baseline(self, arm: int) -> float:
-        return 0.5 if self.reduced_variance and self.chances[arm] >= self.eta**2 else 0.0
+        return 0.5 if self.reduced_variance and self.chances[arm] >= square(self.eta) else 0.0
 
     def learn(self, arm: int, reward: float) -> None:
         self.losses[arm] += (1 - reward - self.baseline(arm)) / self.propensity(arm)

@@ -49,3 +49,4 @@ from gym_bandits.core.agent import Setting as Setting
 from gym_bandits.core.contexts.agent import ContextSetting as ContextSetting
 from gym_bandits.core.contexts.agent import ContextualAgent as ContextualAgent
 from gym_bandits.jit.compiling import compiled as compiled
+from gym_bandits.jit.primitives import square as square

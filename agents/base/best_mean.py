@@ -119,8 +119,8 @@ class ExponentAgent(Agent):
     def _rule_probabilities(self) -> Floats:
         if is_opening(self.opening, self.counts):
             return opening_chances(self.opening, self.counts)
-        weights, best_mean = np.empty(self.n_arms), max(self.means)
+        weights, total, best_mean = np.empty(self.n_arms), 0.0, max(self.means)
         for arm in range(self.n_arms):
             weights[arm] = exp(-self.exponent(arm, best_mean))
-        chances: Floats = weights / weights.sum()
-        return chances
+            total += weights[arm]
+        return weights / total

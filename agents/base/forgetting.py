@@ -1,6 +1,6 @@
 """Forgetting old rewards, for arms that change: a sliding window, a restart or a discount."""
 
-from math import ceil, lgamma, log, sqrt
+from math import ceil, log, sqrt
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,6 +12,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.binomial import log_gamma
 from gym_bandits.maths.posteriors import BetaPosterior
 
 MAX_WINDOW = 10**7
@@ -132,5 +133,5 @@ class ShortMemoryBeta(BetaPosterior):
         shortfall = uniform / upper_bound
         a, b = self.shapes(arm)
         height = (a - 1) * log(1 - shortfall) + (b - 1) * log(shortfall)
-        height += lgamma(a + b) - lgamma(a) - lgamma(b)
+        height += log_gamma(a + b) - log_gamma(a) - log_gamma(b)
         return 1 - shortfall if rng.standard_exponential() > log(upper_bound) - height else 0.0

@@ -18,7 +18,7 @@ from gym_bandits.errors import warn_once
 from gym_bandits.jit.block import unpack
 from gym_bandits.jit.compiling import watched_setattr
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.primitives import WIDTH, unlikely
+from gym_bandits.jit.primitives import WIDTH, square, unlikely
 from gym_bandits.maths.selection import Opening, argmax
 
 Search = Literal["scan", "lazy", "costly"]
@@ -165,7 +165,7 @@ class IndexAgent(Agent):
                 self._squares_origin = total
             if not self._keeps_counts and self.counts[arm] == 1:  # a subclass may have restarted it
                 self._squared_deviations[arm] = 0.0
-            self._squared_deviations[arm] += (total - self._squares_origin) ** 2
+            self._squared_deviations[arm] += square(total - self._squares_origin)
         if not self._is_lazy:
             self._scan_switch.log_t = log(self.t)
         elif self._scans_well and self._scan_switch.keeps_scanning(self.t, self.counts):
@@ -182,7 +182,7 @@ class IndexAgent(Agent):
         variance = np.nan
         if not self._is_monotone:
             mean_square = self._squared_deviations[arm] / count
-            variance = max(mean_square - (mean - self._squares_origin) ** 2, 0.0)
+            variance = max(mean_square - square(mean - self._squares_origin), 0.0)
         return self.index(Arm(arm, count, mean, variance), log_t)
 
     def _arms_are_alike(self, arm: int, other: int) -> bool:

@@ -13,6 +13,7 @@ from gym_bandits.core.checks import Floats
 from gym_bandits.core.contexts.agent import ContextSetting, ContextualAgent
 from gym_bandits.core.probabilities.methods import one_by_rule
 from gym_bandits.errors import InputError, NoProbabilityError
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths.winning import normal_wins
 
 MAX_POINTS = 2000
@@ -180,7 +181,7 @@ class KernelAgent(OptimisticLinearAgent):
             raise InputError(
                 "A Gaussian process takes no intercept= or ridge=. Set its kernel or noise_scale=."
             )
-        self.ridge = min(max(self.noise_scale**2, 1e-20), 1e50)
+        self.ridge = min(max(square(self.noise_scale), 1e-20), 1e50)
         checks.within_limit(self, "arms", self.n_arms, MAX_POINTS, "linucb")
         return SharedModel(self.n_arms, self.n_arms, False, self.ridge)
 
@@ -195,7 +196,7 @@ class KernelAgent(OptimisticLinearAgent):
             for other in range(arm + 1):
                 distance = 0.0
                 for i in range(dim):
-                    distance += (values[arm * dim + i] - values[other * dim + i]) ** 2
+                    distance += square(values[arm * dim + i] - values[other * dim + i])
                 rest = self.kernel(distance)
                 jitter = JITTER * rest
                 for i in range(other):

@@ -7,6 +7,7 @@ from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.parts.ties import is_opening, opening_chances
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths import posteriors
 from gym_bandits.maths.exponential_families import FAMILIES, family_named
 from gym_bandits.maths.selection import Opening
@@ -48,7 +49,7 @@ class QuantileAgent(IndexAgent, search="costly"):
         arm = self.first_pulls.next_arm(self.counts, self.rng)
         if arm >= 0:
             return arm
-        self.budget = normal_quantile(self.tail(log(max(self.t, 1)))) ** 2 / 2
+        self.budget = square(normal_quantile(self.tail(log(max(self.t, 1))))) / 2
         return self._top_index_arm()
 
     def _rule_probabilities(self) -> Floats:
@@ -70,6 +71,6 @@ class QuantileAgent(IndexAgent, search="costly"):
             return centre > bound
         # KL ≤ (bound − centre)² / 2v, with v the least variance between the two.
         variance = min(self.kl.variance(centre), self.kl.variance(bound))
-        if (bound - centre) ** 2 < 2 * variance * self.budget / weight:
+        if square(bound - centre) < 2 * variance * self.budget / weight:
             return True
         return self.kl.divergence(centre, bound) < self.budget / weight

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import Arm, GreedyAgent, Setting, checks, compiled
+from gym_bandits.agents.base import Arm, GreedyAgent, Setting, checks, compiled, square
 
 
 @compiled
@@ -113,4 +113,4 @@ class DecayingEpsilonGreedy(GreedyAgent):
         self.d = checks.number("d", d, 1e-100, 1, ends="[)")
 
     def exploration(self) -> float:
-        return min(1.0, self.c * self.n_arms / (self.d**2 * (self.t + 1)))
+        return min(1.0, self.c * self.n_arms / (square(self.d) * (self.t + 1)))

@@ -3,7 +3,7 @@
 from math import exp, log, pi, sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base import ContextSetting, KernelAgent, checks, compiled
+from gym_bandits.agents.base import ContextSetting, KernelAgent, checks, compiled, square
 
 
 @compiled
@@ -47,8 +47,8 @@ class GPUCB(KernelAgent):
         self.c = checks.number("c", c, 0)
 
     def kernel(self, squared_distance: float) -> float:
-        return self.signal**2 * exp(-squared_distance / (2 * self.length_scale**2))
+        return square(self.signal) * exp(-squared_distance / (2 * square(self.length_scale)))
 
     def radius(self, model: int) -> float:
-        beta = self.c * 2 * log(self.n_arms * (self.t + 1.0) ** 2 * pi**2 / (6 * self.delta))
+        beta = self.c * 2 * log(self.n_arms * square(self.t + 1.0) * square(pi) / (6 * self.delta))
         return sqrt(beta * self.ridge)

@@ -5,14 +5,14 @@ This is the discrete form of `thinning`. Fix a threshold that the winner nearly 
 reaches the threshold, or in the rare round where no arm does. The threshold affects only the speed.
 """
 
-from math import ceil, exp, inf, lgamma, log, log1p, sqrt
+from math import ceil, exp, inf, log, log1p, sqrt
 
 import numpy as np
 
 from gym_bandits.agents.parts.thinning import HOT_MASS, ThresholdSampler
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.binomial import binomial, log_peak_mass
+from gym_bandits.maths.binomial import binomial, log_gamma, log_peak_mass
 from gym_bandits.maths.divergences import bernoulli_kl
 from gym_bandits.maths.selection import keep_best
 from gym_bandits.maths.winning import NEGLIGIBLE, share_ties
@@ -96,7 +96,7 @@ class PerturbedMeans(ThresholdSampler):
             heads += 1
         self.needed[arm], tail = heads, 0.0 if 2 * heads > coins else 1.0
         if coins < 2 * heads <= 2 * coins:
-            ways = lgamma(coins + 1) - lgamma(heads + 1) - lgamma(coins - heads + 1)
+            ways = log_gamma(coins + 1) - log_gamma(heads + 1) - log_gamma(coins - heads + 1)
             self.edge[arm] = chance = exp(ways - coins * log(2))
             while chance > 1e-16 * tail:
                 tail += chance

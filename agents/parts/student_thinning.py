@@ -12,6 +12,7 @@ import numpy as np
 
 from gym_bandits.agents.parts.thinning import HOT_MASS, ThinnedSampler
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths.posteriors import Posterior
 
 
@@ -24,7 +25,7 @@ class StudentSampler(ThinnedSampler):
         spread = sqrt(freedom * posterior.squared_scale(arm))
         if spread <= 1e-100 * gap:
             return 0.0
-        self.depth[arm] = log1p((gap / spread) ** 2)
+        self.depth[arm] = log1p(square(gap / spread))
         mass = exp(-self.depth[arm] * freedom / 2) / 2
         return -log1p(-mass) if mass < HOT_MASS else inf
 

@@ -3,7 +3,7 @@
 from math import log
 from typing import Unpack
 
-from gym_bandits.agents.base import Arm, IndexAgent, Setting, compiled
+from gym_bandits.agents.base import Arm, IndexAgent, Setting, compiled, square
 from gym_bandits.maths.exponential_families import FAMILIES, family_named
 
 
@@ -43,4 +43,4 @@ class KLUCBPlusPlus(IndexAgent, search="costly"):
         u = self.horizon / (self.n_arms * arm.count)
         if u <= 1:
             return arm.mean
-        return self.kl.upper(arm.mean, log(u * (log(u) ** 2 + 1)) / arm.count)
+        return self.kl.upper(arm.mean, log(u * (square(log(u)) + 1)) / arm.count)

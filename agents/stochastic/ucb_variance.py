@@ -3,7 +3,7 @@
 from math import sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base import Arm, IndexAgent, Setting, checks, compiled
+from gym_bandits.agents.base import Arm, IndexAgent, Setting, checks, compiled, square
 
 
 @compiled
@@ -30,7 +30,7 @@ class UCBTuned(IndexAgent):
     grows_with = ("t",)
 
     def index(self, arm: Arm, log_t: float) -> float:
-        rate, unit = log_t / arm.count, self.scale**2
+        rate, unit = log_t / arm.count, square(self.scale)
         return arm.mean + sqrt(rate * min(unit / 4, arm.variance + unit * sqrt(2 * rate)))
 
 

@@ -14,7 +14,8 @@ from gym_bandits.core.plain import OBSERVATION, takes_context
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.restarting import check_separate
 from gym_bandits.errors import InputError
-from gym_bandits.jit.compiling import is_compiled, use_python, working_time
+from gym_bandits.jit.compiling import is_compiled, use_python
+from gym_bandits.jit.native import can_compile, working_time
 from gym_bandits.jit.trial import describe, use_compiled, users_line
 
 RUN_SECONDS = 2.0  # of processor time. A slow agent's run is cut short, which is never a fault.
@@ -125,7 +126,7 @@ class Candidate:
     def build(self, scenario: Scenario, as_python: bool | None = None) -> Any:
         """Never a copy, or a fault of copying could hide in both runs that are compared."""
         agent = self.construct(scenario)
-        if not can_compile(agent):
+        if not runs_compiled(agent):
             return agent
         as_python = self.as_python if as_python is None else as_python
         return use_python(agent) if as_python else use_compiled(agent)
@@ -134,8 +135,8 @@ class Candidate:
         return list(play(self.build(scenario), scenario))
 
 
-def can_compile(agent: object) -> bool:
-    return isinstance(agent, Agent) and is_compiled(agent)
+def runs_compiled(agent: object) -> bool:
+    return isinstance(agent, Agent) and is_compiled(agent) and can_compile()
 
 
 def play(

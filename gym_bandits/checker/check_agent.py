@@ -7,7 +7,7 @@ from typing import Any
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.checker import behaviour, compiled_checks, contexts
-from gym_bandits.checker.candidate import Candidate, CheckFailure, can_compile
+from gym_bandits.checker.candidate import Candidate, CheckFailure, runs_compiled
 from gym_bandits.core.agent import Agent
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError
@@ -96,7 +96,7 @@ def _examine(
     may_be_python = is_ours(type(sample)) and candidate.recipe.arguments  # such as a regressor
     if is_marked(sample) and not is_compiled(sample) and not may_be_python:
         passes("compiling", compiled_checks.compiling)
-    if repeatable and can_compile(sample):
+    if repeatable and runs_compiled(sample):
         passes("__init__", compiled_checks.restarting)
         if passes("compiling", compiled_checks.compiling):
             passes("agreement", compiled_checks.agreement)

@@ -142,7 +142,7 @@ class Bandit(Copyable):
 
     def _regrets(self) -> tuple[float, float, int]:
         """The regret, the dynamic regret and the pulls of a round's best arm. Changes nothing."""
-        if self._watches_means and self.t and not np.array_equal(self.means, self._watched_means):
+        if self._watches_means and self.t and not self._means_are_as_noted():
             raise InputError(_MEANS_MOVED)
         best, dynamic, optimal = self._pending_regret()
         least = inf
@@ -200,13 +200,19 @@ class Bandit(Copyable):
         for arm in range(self.n_arms):
             self._watched_means[arm] = self.means[arm]
 
+    def _means_are_as_noted(self) -> bool:
+        same = len(self.means) == self.n_arms
+        for arm in range(self.n_arms if same else 0):
+            same &= self.means[arm] == self._watched_means[arm]
+        return same
+
     def _check_means(self, arm: int) -> None:
         """Where a pull costs O(1), look at its arm and at one other in turn."""
         means, seen, other = self.means, self._watched_means, self.t % self.n_arms
         if self._settles_itself:
             same = means[arm] == seen[arm] and means[other] == seen[other]
         else:
-            same = np.array_equal(means, seen)
+            same = self._means_are_as_noted()
         if not same:
             self._pending_regret()  # which reports a NaN
             raise InputError(_MEANS_MOVED)

@@ -14,9 +14,11 @@ from gym_bandits.core.prepare_bandit import arms_in_turn, pull_arms_in_turn
 from gym_bandits.errors import InputError
 from gym_bandits.jit import trial
 from gym_bandits.jit.block import packed
-from gym_bandits.jit.compiling import interpreted, is_compiled, native
+from gym_bandits.jit.cache import EntryPoint
+from gym_bandits.jit.compiling import interpreted, is_compiled
 from gym_bandits.jit.layout import field_type_of
 from gym_bandits.jit.memory import aligned_copies
+from gym_bandits.jit.native import can_compile, native
 from gym_bandits.jit.primitives import at_offset, move
 
 Flags = NDArray[np.bool_]
@@ -24,7 +26,7 @@ MAX_BATCH_BYTES = 16e9
 
 
 def batch_of(bandit: Bandit, size: int) -> "Batch":
-    if not is_compiled(bandit):
+    if not (is_compiled(bandit) and can_compile()):
         return Batch(bandit, size)
     if trial.passes(batch_of, [bandit], functools.partial(_disagreement, bandit)):
         return CompiledBatch(bandit, size)
@@ -88,7 +90,8 @@ class CompiledBatch(Batch):
 
     def call(self, kernel: Callable[..., None], *arrays: NDArray[Any]) -> None:
         if kernel not in self.kernels:
-            loaded = native(kernel, *map(field_type_of, (self.first, self.rows, *arrays)))
+            kinds = tuple(map(field_type_of, (self.first, self.rows, *arrays)))
+            loaded = native(EntryPoint(kernel, kinds))
             self.kernels[kernel] = functools.partial(loaded, self.rows.ctypes.data, self.rows)
         self.kernels[kernel](*arrays)
 

@@ -62,12 +62,11 @@ class PackedRef:
 class Block:
     """Packs an object and its parts."""
 
-    def __init__(self, root: object) -> None:
+    def __init__(self, root: object, layout: Layout) -> None:
         self.members: dict[int, tuple[object, Layout, int]] = {}  # with their first words, by id
         self.arrays: list[tuple[NDArray[Any], Array, int]] = []  # with their fields' words
         self._lists: list[tuple[str, list[object], Objects, int]] = []
         self._names: dict[int, str] = {}
-        layout = layout_of(root)
         self._place(root, layout, 0)
         end, tables = layout.size, []
         while self._lists:
@@ -121,7 +120,7 @@ class Block:
     def _pack(self, member: object, layout: Layout, start: int) -> None:
         state = vars(member)
         state[PACKED_REF] = ref = PackedRef(self, layout, start)
-        closed = is_ours(layout.cls) and hasattr(layout.cls, "_vet_assignment")
+        closed = closes_arrays(layout.cls)
         for name, kind, offset in layout.fields:
             word, value = start + offset, state[name]
             if isinstance(kind, Array):
@@ -129,7 +128,7 @@ class Block:
                 header = [value.ctypes.data - origin, *value.shape]
                 header += () if kind.contiguous else value.strides
                 self.words[word : word + len(header)] = header
-                if closed:  # a built-in agent or bandit would not notice the change
+                if closed:
                     value.flags.writeable = False
             elif isinstance(kind, Objects):  # nor would compiled code notice a list's
                 ref.originals[name], state[name] = value, tuple(value)
@@ -187,6 +186,11 @@ class Block:
         return ((word, self.words[word]) for _, kind, word in self.arrays if kind.shared)
 
 
+def closes_arrays(cls: type) -> bool:
+    """Whether Python may only read them. A built-in agent or bandit would not notice a change."""
+    return is_ours(cls) and hasattr(cls, "_vet_assignment")
+
+
 def unpack(obj: object) -> None:
     """Leave the object with the attributes that it would have if it had never been called."""
     if ref := vars(obj).get(PACKED_REF):
@@ -195,9 +199,9 @@ def unpack(obj: object) -> None:
         vars(obj).pop(name, None)
 
 
-def packed(obj: object) -> PackedRef:
+def packed(obj: object, layout: Layout | None = None) -> PackedRef:
     if PACKED_REF not in vars(obj):
-        Block(obj)
+        Block(obj, layout or layout_of(obj))
     ref: PackedRef = vars(obj)[PACKED_REF]
     return ref
 

@@ -4,8 +4,6 @@ import copy
 import dataclasses
 import functools
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -13,16 +11,26 @@ import numpy as np
 
 from gym_bandits.errors import InputError, warn_once
 from gym_bandits.jit.block import Block, packed, unpack
+from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.copying import Copyable, reachable
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.layout import PACKED_REF, FieldType, field_type_of, is_marked
+from gym_bandits.jit.layout import (
+    PACKED_REF,
+    FieldType,
+    Layout,
+    field_type_of,
+    is_marked,
+    layout_of,
+)
 from gym_bandits.jit.memory import Constant
+from gym_bandits.jit.native import can_compile, native
+from gym_bandits.jit.warm_up import WarmingMethod, allowance_for
 
 Class = TypeVar("Class", bound=type)
 State = TypeVar("State")
 RUNS_AS = "_runs_as"  # an attribute that, once that is settled, holds "python" or "compiled"
+_NUMBERS = (int, np.integer, np.floating, np.bool_)
 _DATA = (int, float, str, np.ndarray)
-_loading = threading.local()
 
 
 def compiled(cls: Class) -> Class:
@@ -61,13 +69,19 @@ def watched_setattr(self: Any, name: str, value: Any) -> None:
     """Assign in the block if there is one. The object may vet what a user's code assigns."""
     if name[0] != "_" and hasattr(type(self), "_vet_assignment"):
         caller = sys._getframe(1).f_globals.get("__name__", "")
-        value = value if caller.startswith("gym_bandits.") else self._vet_assignment(name, value)
+        if not caller.startswith("gym_bandits."):
+            value = self._vet_assignment(name, value)
+            if callable(value) and is_ours(type(self)):
+                unpack(self)
     if ref := vars(self).get(PACKED_REF):
         kind = field_type_of(value)
         is_size = name in ("n_arms", "horizon")
         if kind in (bool, int, float) and ref.cells.get(name, (None,))[0] is kind and not is_size:
             return ref.write(name, value)  # type: ignore[no-any-return]
         ref.block.release()  # and so it is checked again before its next call
+    elif isinstance(value, _NUMBERS) and is_ours(type(self)):  # as the block would hold it
+        value = value.item() if isinstance(value, np.generic) else value
+        value = float(value) if type(vars(self).get(name)) is float else value
     object.__setattr__(self, name, value)
 
 
@@ -134,37 +148,29 @@ def interpreted(obj: State) -> State:
     return use_python(copy.deepcopy(obj))
 
 
-def native(
-    function: Callable[..., Any], *kinds: FieldType | None, nogil: bool = False
-) -> Callable[..., Any]:
-    """The function, compiled for arguments of these kinds. Give it objects by their address.
-
-    It checks nothing that it is given.
-    """
-    start = time.thread_time()
-    from gym_bandits.jit.numba.cache import load
-
-    entry_point = load(function, kinds, nogil)
-    _loading.seconds = getattr(_loading, "seconds", 0.0) + time.thread_time() - start
-    return entry_point
-
-
-def working_time() -> float:
-    """This thread's processor time, less what it spent compiling and loading."""
-    return time.thread_time() - getattr(_loading, "seconds", 0.0)
-
-
-def bind(obj: object, method: str, *kinds: FieldType) -> Callable[..., Any]:
-    """`obj.method`, compiled if `obj` is."""
+def bind(obj: object, method: str, *kinds: FieldType, name: str = "") -> Callable[..., Any]:
+    """`obj.method`, compiled if `obj` is. If it is to be kept as `name`, it may warm up first."""
+    plain: Callable[..., Any] = getattr(obj, method)
     if reason := obstacle(obj):
         if is_marked(obj) and RUNS_AS not in vars(obj):
             if not is_ours(type(obj)) or "replaced" in reason:
                 say_runs_as_python(type(obj).__name__, reason)
             _open_arrays(obj)
-        plain: Callable[..., Any] = getattr(obj, method)
         return plain
-    ref = packed(obj)
-    return functools.partial(native(getattr(type(obj), method), ref.layout, *kinds), ref.address)
+    layout = layout_of(obj)
+    entry = EntryPoint(getattr(type(obj), method), (layout, *kinds))
+    may_warm_up = name and PACKED_REF not in vars(obj) and RUNS_AS not in vars(obj)
+    if may_warm_up and (allowance := allowance_for(entry)) and not _holds_agents(layout):
+        return WarmingMethod(obj, name, plain, allowance)
+    if not can_compile():
+        use_python(obj)
+        return plain
+    return functools.partial(native(entry), packed(obj, layout).address)
+
+
+def _holds_agents(layout: Layout) -> bool:
+    """Such a part would change over by itself, in the middle of its holder's call."""
+    return any(hasattr(part.cls, "_bound_names") for part in layout.with_parts()[1:])
 
 
 class LazyMethod:
@@ -185,7 +191,7 @@ class LazyMethod:
             return self  # type: ignore[return-value]
         if vars(obj).keys().isdisjoint((PACKED_REF, *obj._bound_names)):
             self.before(obj)
-        call = bind(obj, self.binds, *self.kinds)
+        call = bind(obj, self.binds, *self.kinds, name=self.name)
         vars(obj)[self.name] = call
         return call
 
@@ -210,9 +216,9 @@ class Copies(Generic[State]):
                 target[...] = source
             return self._live
         self._live = live = copy.deepcopy(self.prototype)
-        for name in getattr(live, "_bound_names", ())[:1]:
-            getattr(live, name)  # its first use settles how it runs
-        if is_compiled(live):
+        # Its first use settles how it runs.
+        bound = [getattr(live, name) for name in getattr(live, "_bound_names", ())[:1]]
+        if is_compiled(live) and WarmingMethod not in map(type, bound):
             self._block = packed(live).block
             self._restorer = self._block.restorer(self._block.image())
         return live

@@ -23,8 +23,8 @@ _NUMERICAL = ("numba", "numpy", "scipy")  # compiled code runs Numba's version o
 _PLAIN = (bool, int, float, complex, str, bytes, range, slice, type(None), type(...))
 # Our classes call these modules, but only from Python. They hold caches, which are not code.
 _PYTHON_ONLY = (
-    *("block", "compiling", "copying", "index_promise"),
-    *("inspection", "ownership", "prepare_agent", "trial"),
+    *("block", "cache", "compiling", "copying", "index_promise"),
+    *("inspection", "ownership", "native", "prepare_agent", "trial", "warm_up"),
 )
 _BODY = operator.attrgetter("__code__", "__defaults__", "__kwdefaults__")
 _ABSENT = object()

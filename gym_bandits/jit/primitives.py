@@ -41,6 +41,11 @@ def move(source: NDArray[Any], start: int, target: NDArray[Any], to: int, count:
     target[to : to + count] = source[start : start + count]
 
 
+def square(x: float) -> float:
+    """x². Python's `x**2` rounds otherwise than compiled code does, and raises on overflow."""
+    return x * x
+
+
 def unlikely(condition: Any) -> bool:
     """The condition. Compiled, it keeps what it guards off the hot path."""
     return bool(condition)

@@ -21,11 +21,11 @@ from gym_bandits.jit.compiling import (
     is_compiled,
     say_runs_as_python,
     use_python,
-    working_time,
 )
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import definition_of, is_ours, source_line, users_methods
 from gym_bandits.jit.layout import Layout, Objects, layout_of
+from gym_bandits.jit.native import can_compile, working_time
 
 Script = Callable[[Any], Iterator[Any]]  # compiles at once, and then plays round by round
 ROUNDS = 300  # after one for each arm
@@ -46,6 +46,8 @@ def passes(use: Hashable, objects: Sequence[object], trial: Callable[[], str | N
     """Whether the objects may run compiled. `trial` says why not, and is run once for a class."""
     if not (classes := users_classes(*objects)):
         return True
+    if not can_compile():
+        return False
     known = _failures.setdefault((use, *map(layout_of, objects), *map(fingerprint, classes)), {})
     parameters = repr([_parameters(obj) for obj in objects])
     if parameters not in known and len(known) < MOST_SETTINGS:

@@ -5,20 +5,37 @@ trials. This is Hörmann's transformed rejection (1993, The generation of binomi
 algorithm BTRS), on a form of the mass that does not cancel.
 """
 
-from math import exp, floor, lgamma, log, log1p, pi, sqrt
+from math import exp, floor, log, log1p, pi, sqrt
 
 import numpy as np
 
 from gym_bandits.maths.divergences import bernoulli_kl
 
+SERIES_FROM = 8  # seven terms of Stirling's series then leave an error under 1e-15
+
 
 def stirling_remainder(n: float) -> float:
     """ln n! − (n ln n − n), without subtracting huge numbers."""
-    if n < 30:
-        return lgamma(n + 1) - n * log(n) + n if n > 0 else 0.0
-    inverse = 1 / n
-    series = 1 / 12 - inverse**2 * (1 / 360 - inverse**2 * (1 / 1260 - inverse**2 / 1680))
-    return 0.5 * log(2 * pi * n) + inverse * series
+    if n >= SERIES_FROM:
+        return 0.5 * log(2 * pi * n) + _stirling_series(n)
+    if n <= 0:
+        return 0.0
+    m, product = n, 1.0  # m! = n! · product
+    while m < SERIES_FROM:
+        m += 1
+        product *= m
+    return log(sqrt(2 * pi * m) / product) + _stirling_series(m) + m * log(m) - n * log(n) - (m - n)
+
+
+def _stirling_series(n: float) -> float:
+    x = 1 / (n * n)
+    tail = 1 / 1680 - x * (1 / 1188 - x * (691 / 360360 - x / 156))
+    return (1 / 12 - x * (1 / 360 - x * (1 / 1260 - x * tail))) / n
+
+
+def log_gamma(x: float) -> float:
+    """ln Γ(x), for x > 0. Python's `lgamma` rounds otherwise than compiled code's."""
+    return stirling_remainder(x) + (x - 1) * log(x) - x
 
 
 def log_peak_mass(n: float, share: float) -> float:
@@ -54,7 +71,7 @@ def _by_rejection(rng: np.random.Generator, n: int, p: float) -> int:
             count = floor(point)
             if edge >= 0.07 and v <= 0.92 - 4.2 / b:
                 return count
-            height = log(v * (2.83 + 5.1 / b) * spread / (a / edge**2 + b))
+            height = log(v * (2.83 + 5.1 / b) * spread / (a / (edge * edge) + b))
             if height <= _log_mass(n, p, count) - _log_mass(n, p, floor((n + 1) * p)):
                 return count
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import unlikely
+from gym_bandits.jit.primitives import square, unlikely
 from gym_bandits.maths.divergences import bernoulli_kl
 
 CORNERS = 64  # on each side. Only a smooth, noiseless drift has more, and then half are dropped
@@ -65,7 +65,7 @@ class ChangeDetector:
             for place in range(1, self.last[row]):
                 early, late = self.counts[row, place], count - self.counts[row, place]
                 part = self.totals[row, place]
-                if unlikely((part - early * mean) ** 2 >= clearance * early * late):
+                if unlikely(square(part - early * mean) >= clearance * early * late):
                     statistic = early * bernoulli_kl(part / early, mean)
                     if statistic + late * bernoulli_kl((total - part) / late, mean) >= threshold:
                         return True

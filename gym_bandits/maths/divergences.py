@@ -5,6 +5,8 @@ Written with log1p, so that n·KL stays accurate at n = 10¹², where p and q ne
 
 from math import inf, log, log1p
 
+from gym_bandits.jit.primitives import square
+
 
 def _weighted_log_ratio(p: float, q: float, difference: float) -> float:
     """p ln(p / q), with 0 ln 0 = 0. `difference` is p − q, free of the caller's rounding."""
@@ -25,7 +27,7 @@ def bernoulli_kl(p: float, q: float) -> float:
 
 
 def gaussian_kl(p: float, q: float, std: float) -> float:
-    return ((p - q) / std) ** 2 / 2
+    return square((p - q) / std) / 2
 
 
 def poisson_kl(p: float, q: float) -> float:

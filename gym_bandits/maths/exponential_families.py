@@ -4,6 +4,7 @@ from math import exp, inf, log, sqrt
 
 from gym_bandits.core import checks
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths.divergences import bernoulli_kl, exponential_kl, gaussian_kl, poisson_kl
 
 FAMILIES: tuple[str, ...] = ("bernoulli", "gaussian", "poisson", "exponential")
@@ -85,7 +86,7 @@ class Gaussian(ExponentialFamily):
         return gaussian_kl(p, q, self.std)
 
     def variance(self, mean: float) -> float:
-        return self.std**2
+        return square(self.std)
 
     def upper(self, mean: float, budget: float) -> float:
         return mean + self.std * sqrt(2 * budget)
@@ -112,7 +113,7 @@ class Exponential(ExponentialFamily):
         return exponential_kl(p, q)
 
     def variance(self, mean: float) -> float:
-        return mean**2
+        return square(mean)
 
     def upper(self, mean: float, budget: float) -> float:
         # KL = x − 1 + exp(−x) at x = ln(q / mean): convex in x, though not in q.

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.jit.compiling import native
+from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.layout import Array
 from gym_bandits.jit.memory import constant
+from gym_bandits.jit.native import native
 
 FLOATS = Array(np.dtype(np.float64), 1)
 SHORTS = Array(np.dtype(np.int16), 2)
@@ -29,7 +30,9 @@ def cell(t: int, n: int, s: int) -> int:
 def gittins_table(horizon: int, a: float, b: float) -> NDArray[Any]:
     """Each state's index: the most reward per pull that a rule for stopping in time can expect."""
     table, gains, pulls = np.empty(cell(horizon, 0, 0)), np.empty(horizon), np.empty(horizon)
-    fill = native(_gittins_round, FLOATS, int, int, float, float, FLOATS, FLOATS, nogil=True)
+    fill = native(
+        EntryPoint(_gittins_round, (FLOATS, int, int, float, float, FLOATS, FLOATS), True)
+    )
     for t in reversed(range(horizon)):
         fill(table, t, horizon - t, a, b, gains, pulls)
     return constant(table)
@@ -88,7 +91,7 @@ def optimal_policy(horizon: int, a: float, b: float) -> tuple[NDArray[Any], floa
     """
     table = np.empty((cell(horizon, 0, 0), 2), np.int16)
     later, values = np.zeros(cell(horizon + 1, 0, 0)), np.empty(cell(horizon + 1, 0, 0))
-    fill = native(_optimal_round, SHORTS, int, float, float, FLOATS, FLOATS, nogil=True)
+    fill = native(EntryPoint(_optimal_round, (SHORTS, int, float, float, FLOATS, FLOATS), True))
     for t in reversed(range(horizon)):
         fill(table, t, a, b, later, values)
         later, values = values, later

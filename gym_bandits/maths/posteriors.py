@@ -10,6 +10,7 @@ from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths import special, winning
 from gym_bandits.maths.binomial import log_peak_mass, stirling_remainder
 from gym_bandits.maths.divergences import poisson_kl
@@ -115,7 +116,7 @@ class BetaPosterior(Posterior):
 
     def variance(self, arm: int) -> float:
         a, b = self.shapes(arm)
-        return a * b / ((a + b) ** 2 * (a + b + 1))
+        return a * b / (square(a + b) * (a + b + 1))
 
     def is_log_concave(self, arm: int) -> bool:
         return bool(0 <= self.totals[arm] <= self.weights[arm])
@@ -153,7 +154,7 @@ class GaussianPosterior(Posterior):
         return winning.normal_wins(self.totals / self.weights, self.std / np.sqrt(self.weights))
 
     def variance(self, arm: int) -> float:
-        return float(self.std**2 / self.weights[arm]) if self.weights[arm] > 0 else inf
+        return float(square(self.std) / self.weights[arm]) if self.weights[arm] > 0 else inf
 
     def is_log_concave(self, arm: int) -> bool:
         return bool(self.weights[arm] > 0)
@@ -167,7 +168,7 @@ class GaussianPosterior(Posterior):
         return self.mean(arm) + sqrt(self.variance(arm)) * special.normal_quantile(tail)
 
     def minorant(self, arm: int) -> tuple[float, float]:
-        return self.mean(arm), self.weights[arm] / self.std**2
+        return self.mean(arm), self.weights[arm] / square(self.std)
 
 
 @compiled
@@ -290,7 +291,7 @@ class StudentPosterior(Posterior):
     def add(self, arm: int, pulls: int, total: float) -> None:
         """One pull at a time: a total says nothing of the variance."""
         weight = self.weights[arm]
-        self.scatters[arm] += weight / (weight + 1) * (total - self.mode(arm)) ** 2
+        self.scatters[arm] += weight / (weight + 1) * square(total - self.mode(arm))
         self.freedoms[arm] += 1
         super().add(arm, 1, total)
 

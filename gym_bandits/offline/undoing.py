@@ -10,7 +10,8 @@ from gym_bandits.core.prepare_bandit import generators_in, reseed_all
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.compiling import use_python
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.sim.jobs import CompiledJob, Job
+from gym_bandits.sim.compiled_job import CompiledJob
+from gym_bandits.sim.jobs import Job
 from gym_bandits.study.storage.identity import identity
 
 TRIAL_ROUNDS = 20

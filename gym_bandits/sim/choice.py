@@ -10,7 +10,8 @@ from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.restarting import check_separate, restarts_compiled
 from gym_bandits.jit.compiling import is_compiled
 from gym_bandits.rl.learner import Learner
-from gym_bandits.sim.jobs import CompiledJob, Job, Rules
+from gym_bandits.sim.compiled_job import CompiledJob
+from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.learning import LearningJob, check_learner
 from gym_bandits.sim.loop import Steps, StepsInContext
 

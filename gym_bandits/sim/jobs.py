@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
@@ -16,12 +14,13 @@ from gym_bandits.core.plain import PlainAgent, PlainAgentInContext
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.jit.block import packed
-from gym_bandits.jit.compiling import Copies, is_compiled, native, use_python, working_time
+from gym_bandits.jit.cache import EntryPoint
+from gym_bandits.jit.compiling import Copies, is_compiled, use_python
+from gym_bandits.jit.layout import PACKED_REF
+from gym_bandits.jit.native import native, working_time
 from gym_bandits.jit.trial import users_classes
 from gym_bandits.sim import loop
 from gym_bandits.sim.feedback import LateFeedback, LateFeedbackInContext
-from gym_bandits.sim.kernel import Kernel, try_kernel
-from gym_bandits.sim.leaps import Leaps, can_leap
 from gym_bandits.sim.recorders import Recorder, RegretCurves
 
 
@@ -96,9 +95,8 @@ class Job:
 
     def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
         """Play a run for each row of seeds, on a bandit that is its own recorder."""
-        rows, checkpoints = np.zeros((2, 0), np.int64), self.rules.checkpoints
         players = _AgentRuns(self), bandit, self.rules.stepper(), bandit
-        loop.simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[arg-type]
+        loop.simulate_alone(players, seeds, self.rules.checkpoints, control)
 
     def with_feedback_rules(self, player: Any) -> Any:
         rules, shape = self.rules, self.bandit._context_shape
@@ -155,10 +153,12 @@ class _BanditRuns:
 
     def _recording(self) -> Callable[[Any, int, int], None]:
         recorder, bandit = self.recorder, self.live
-        if recorder.reads_agent or not is_compiled(bandit):
+        if recorder.reads_agent or PACKED_REF not in vars(bandit):
             return lambda agent, run, place: recorder.record(agent, bandit, run, place)
         own, other = packed(recorder), packed(bandit)
-        record = native(type(recorder).record, own.layout, None, other.layout, int, int)
+        record = native(
+            EntryPoint(type(recorder).record, (own.layout, None, other.layout, int, int))
+        )
         return lambda agent, run, place: record(own.address, None, other.address, run, place)
 
     def _context_may_differ(self) -> bool:
@@ -176,49 +176,3 @@ class _BanditRuns:
         """The bandit has already counted a round whose reward the agent choked on."""
         names = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
         return self.live.t - ("_take_reward" in names and "_play_round" not in names)
-
-
-class CompiledJob(Job):
-    """Plays copies of one packed agent and bandit, without leaving machine code."""
-
-    frees_gil = True
-    _kernel: Kernel | None = None
-
-    def __init__(self, recipe: Recipe, bandit: Bandit, rules: Rules) -> None:
-        super().__init__(recipe, bandit, rules)
-        self.leaps = rules.leap and rules.is_prompt and can_leap(recipe.build(bandit, 0), bandit)
-        # Leaps grow about as the square root of the horizon.
-        leaping = 1e-5 / math.sqrt(bandit.horizon) if self.leaps else math.inf
-        self.usual_pull_seconds = min(1e-7, leaping)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_kernel": None}
-
-    def new_objects(self, seed: int) -> tuple[Any, Bandit, Any]:
-        """A new agent, bandit and stepper."""
-        agent = self.with_feedback_rules(self.recipe.build(self.bandit, seed))
-        return agent, copy.deepcopy(self.bandit), Leaps() if self.leaps else self.rules.stepper()
-
-    def prepare(self) -> None:
-        if self._kernel is None and not self.failed_trial:
-            kernel = Kernel(*self.new_objects(0), self.recorder_for(range(1)))
-            if try_kernel(kernel, self.new_objects, self.rules.recorder):
-                self._kernel, self.together = kernel, kernel.lanes
-            else:
-                self.failed_trial, self.frees_gil = True, False
-                self.usual_pull_seconds = Job.usual_pull_seconds
-        if self.failed_trial:
-            super().prepare()
-
-    def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
-        if self._kernel is None:
-            return super().fill(runs, recorder, control)
-        seeds = run_seeds(self.rules.seed, runs)
-        try:
-            self._kernel.play(recorder, seeds, self.rules.checkpoints, control)
-        except Exception:
-            # The same runs again from Python, which can tell the run and the round.
-            recorded = int(np.count_nonzero(recorder.pulls.any(axis=1)))  # the last maybe in part
-            rest = runs[max(recorded - 1, 0) : recorded + self.together]
-            Job(self.recipe, self.bandit, self.rules).play(rest, control)
-            raise

@@ -9,9 +9,11 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.core.seeding import run_seeds
 from gym_bandits.jit import trial
 from gym_bandits.jit.block import packed
-from gym_bandits.jit.compiling import native, use_python, working_time
+from gym_bandits.jit.cache import EntryPoint
+from gym_bandits.jit.compiling import use_python
 from gym_bandits.jit.layout import Array, layout_of
 from gym_bandits.jit.memory import aligned_copies
+from gym_bandits.jit.native import native, working_time
 from gym_bandits.sim import loop
 from gym_bandits.sim.recorders import Recorder
 
@@ -23,14 +25,18 @@ class Kernel:
 
     def __init__(self, agent: Any, bandit: Any, stepper: Any, recorder: Recorder) -> None:
         self.objects = agent, bandit
-        layouts = map(layout_of, (agent, bandit, stepper, recorder))
-        self.simulate = native(loop.simulate, *layouts, *[INT_ROWS] * 3, INTS, INTS, nogil=True)
         self.stepper = packed(stepper)
         self.images = [packed(obj).block.image() for obj in self.objects]
+        layouts = map(layout_of, (agent, bandit, stepper, recorder))
+        kinds = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS
+        self.entry = EntryPoint(loop.simulate, kinds, nogil=True)
         size = sum(image.nbytes for image in self.images)
         self.lanes = 24 if size < 6_500 else 4 if size < 120_000 else 1  # as fit the CPU's caches
         if isinstance(stepper, loop.StepsUntilDone):
             self.lanes = 1
+
+    def load(self) -> None:
+        self.simulate = native(self.entry)
 
     def play(
         self, recorder: Recorder, seeds: Ints, checkpoints: Sequence[int], control: Ints
@@ -50,14 +56,14 @@ def try_kernel(kernel: Kernel, new_objects: Callable[[int], Any], recorder: type
     def disagreement() -> str | None:
         seeds = run_seeds(0, range(1))
         *plain, stepper = map(use_python, new_objects(int(seeds[0, 1])))
-        n_arms, rows = plain[1].n_arms, np.zeros((2, 0), np.int64)
+        n_arms = plain[1].n_arms
         rounds = min(plain[1].horizon, n_arms + trial.ROUNDS)
         checkpoints = sorted({*np.geomspace(1, rounds, 40).round().astype(int).tolist()})
         expected, seen = (recorder(seeds, len(checkpoints), n_arms) for _ in range(2))
         timer = _Timer(expected)
         try:
             with trial.helpers_as_python(trial.users_classes(*kernel.objects)):
-                loop.simulate(*plain, stepper, timer, rows, rows, seeds, checkpoints, timer.control)  # type: ignore[call-arg]
+                loop.simulate_alone((*plain, stepper, timer), seeds, checkpoints, timer.control)
         except Exception as error:
             return trial.python_failure(error)
         try:

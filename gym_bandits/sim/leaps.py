@@ -11,8 +11,9 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.errors import LOG
 from gym_bandits.jit import trial
-from gym_bandits.jit.compiling import compiled, interpreted, working_time
+from gym_bandits.jit.compiling import compiled, interpreted
 from gym_bandits.jit.inspection import is_ours
+from gym_bandits.jit.native import working_time
 from gym_bandits.jit.primitives import at_offset
 from gym_bandits.maths.binomial import binomial
 from gym_bandits.sim.loop import PULLS, STOP, STRETCH, Lanes

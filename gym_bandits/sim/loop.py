@@ -53,6 +53,12 @@ def simulate(
                 recorder.record(player, at_offset(bandit, lane * bandit_words), first + lane, place)
 
 
+def simulate_alone(players: Any, seeds: Ints, checkpoints: Any, control: Any) -> None:
+    """`simulate` in Python, in one lane. `players` are its first four arguments."""
+    rows = np.zeros((2, 0), np.int64)
+    simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[call-arg]
+
+
 @compiled
 class Steps:
     """Round by round."""

@@ -15,7 +15,7 @@ from gym_bandits.core.seeding import other_seed
 from gym_bandits.core.specs import write_spec
 from gym_bandits.errors import LOG, InputError
 from gym_bandits.report.view import Results
-from gym_bandits.sim.jobs import CompiledJob
+from gym_bandits.sim.compiled_job import CompiledJob
 from gym_bandits.study.benchmark import benchmark, study_of, with_defaults
 from gym_bandits.study.entries import bandits, recipes
 from gym_bandits.study.study import MAX_RUNS

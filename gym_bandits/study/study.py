@@ -16,10 +16,12 @@ from gym_bandits.report.view import Results
 from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.choice import job_for
-from gym_bandits.sim.jobs import CompiledJob, Job, Rules, RunError
+from gym_bandits.sim.compiled_job import CompiledJob, mark_if_small
+from gym_bandits.sim.jobs import Job, Rules, RunError
 from gym_bandits.sim.recorders import Recorder, suited_to
 from gym_bandits.study.execution.backends import Backend
 from gym_bandits.study.execution.executors import backend_for
+from gym_bandits.study.execution.precompiling import precompile
 from gym_bandits.study.execution.progress import Display, display
 from gym_bandits.study.execution.scheduler import Outcome, Scheduler, Task
 from gym_bandits.study.facts import about_agent, about_env, facts_of
@@ -116,6 +118,8 @@ class Study:
             if self.store:
                 stack.enter_context(self.store.locked(shown.say))
                 writer = RunWriter(self.store, self.jobs, shown.say)
+            mark_if_small([(job, pair.runs) for pair, job in self.jobs.items()])
+            precompile(self.jobs.values(), self.workers)
             backend.prepare(list(self.jobs.values()))
             if writer:
                 replays = self._replay(writer.runs_to_replay(), backend, shown)

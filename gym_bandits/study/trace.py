@@ -21,6 +21,7 @@ from gym_bandits.errors import InputError
 from gym_bandits.report.formats import picture_path
 from gym_bandits.results.store import writing
 from gym_bandits.sim.choice import job_for
+from gym_bandits.sim.compiled_job import mark_if_small
 from gym_bandits.sim.jobs import Job, Rules, RunError
 from gym_bandits.sim.tracing import (
     LatestPull,
@@ -152,6 +153,7 @@ class _Tracer:
 
     def frames(self, chosen: list[range]) -> Iterator[pl.DataFrame]:
         step = max(int(CHUNK_BYTES // self.run_bytes), 1)
+        mark_if_small([(self.job, sum(map(len, chosen)))])
         try:
             self.job.prepare()
         except InputError:  # a compiled agent's probabilities need not compile

@@ -9,6 +9,7 @@ import pytest
 import scipy.special
 
 from gym_bandits import Agent, IndexAgent, InputError, compiled
+from gym_bandits.jit import cache
 
 FILES = {
     "constants.py": "SHIFT = 1000",
@@ -46,7 +47,6 @@ class Project:
 
     def start(self, n_arms=5000, extra=0):
         env = {**os.environ, "GYM_BANDITS_CACHE": str(self.cache)}
-        env.pop("NUMBA_CACHE_DIR", None)
         # -B: Python's own cache misses an edit that keeps a file's size and second.
         command = [sys.executable, "-B", "-W", "error", "main.py", str(n_arms), str(extra)]
         return subprocess.Popen(command, cwd=self.folder, env=env, stdout=subprocess.PIPE)
@@ -55,7 +55,7 @@ class Project:
         return answer(self.start(**arguments))
 
     def stored(self):
-        return {file: file.stat().st_mtime_ns for file in self.cache.rglob("*.nb?")}
+        return {file: file.stat().st_ino for file in self.cache.iterdir()}
 
 
 def answer(process):
@@ -91,15 +91,46 @@ def test_a_folder_that_cannot_be_written_is_done_without(project):
 
 def test_two_processes_may_compile_at_once_and_damage_is_repaired(project):
     assert [answer(process) for process in [project.start(), project.start()]] == [1111, 1111]
-    for pattern in ("*.nbc", "*.nbi"):
-        file = max(project.cache.rglob(pattern), key=lambda file: file.name)
-        half = file.stat().st_size // 2
-        os.truncate(file, half)
+    whole = {file: file.read_bytes() for file in project.stored()}
+    for damage in (lambda code: code[: len(code) // 2], lambda code: code.replace(b"ELF", b"elf")):
+        for file, code in whole.items():
+            file.write_bytes(damage(code))
         assert project.run() == 1111
-        assert file.stat().st_size > half
+        assert all(cache.read(file) for file in whole)
     repaired = project.stored()
     assert project.run() == 1111
     assert project.stored() == repaired
+
+
+def test_the_files_used_longest_ago_are_pruned_and_nobody_elses(tmp_path, monkeypatch):
+    monkeypatch.setenv("GYM_BANDITS_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "MAX_BYTES", 3500)
+    (other := tmp_path / "notes.code").write_bytes(bytes(9000))
+    paths = [cache.path_of(cache.short_hash(n), cache.short_hash()) for n in range(4)]
+    for age, path in enumerate(paths[:3]):
+        cache.write(path, bytes(1000))
+        os.utime(path, (age, age))
+    assert cache.read(paths[0]) == bytes(1000)
+    cache.write(paths[3], bytes(1000))
+    assert set(tmp_path.iterdir()) == {other, paths[0], paths[2], paths[3]}
+
+
+def test_a_short_run_on_two_cores_fills_the_cache_for_a_long_one(tmp_path):
+    def compiles(at_once, horizon):
+        env = {**os.environ, "GYM_BANDITS_CACHE": str(tmp_path), "GYM_BANDITS_COMPILE": at_once}
+        code = (
+            "import gym_bandits, logging; logging.basicConfig(level=logging.INFO); "
+            "gym_bandits.benchmark('Bandit-Bernoulli-v0', ['uniform', 'exp3'], "
+            f"horizon={horizon}, runs=2, workers=2, progress=False)"
+        )
+        done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return [line.partition("Compiling ")[2] for line in done.stderr.splitlines()]
+
+    first = compiles("1", 10)
+    assert first[0] == "2 pairs of classes, on 2 cores"
+    assert sum(line.endswith("on Bernoulli") for line in first) == 1  # another process did one
+    assert compiles("0", 10**5) == []
 
 
 class Slipping(Agent):

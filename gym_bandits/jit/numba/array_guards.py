@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils, errors, ir, lowering, types
+from numba.core import cgutils, errors, ir, types
+
+from gym_bandits.jit.numba.pipeline import Lower
 
 
-class ArrayGuards(lowering.Lower):
+class ArrayGuards(Lower):
     def guard_index(self, array: Any, index: Any) -> None:
         if isinstance(self.typeof(array.name), types.NumpyFlatType):
             raise errors.TypingError(".flat has no bounds check, so use .reshape(-1)", loc=self.loc)

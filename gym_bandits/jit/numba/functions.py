@@ -16,6 +16,7 @@ from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import is_ours, names_in, package_of, python_function
 from gym_bandits.jit.numba.guards import GuardedCompiler
 from gym_bandits.jit.numba.intrinsics import INTRINSICS
+from gym_bandits.jit.numba.pipeline import Compiler
 
 _NUMBA_KNOWS = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
 _helpers: dict[tuple[FunctionType, type | None, str], Any] = {}
@@ -25,7 +26,7 @@ def options(function: FunctionType, checked: bool) -> dict[str, Any]:
     """Our own indexing is tested, so it is `checked` only where a user's code may disturb it."""
     usual = {"error_model": "numpy", "no_cfunc_wrapper": True}
     if is_ours(function):
-        return usual | {"boundscheck": checked}
+        return usual | {"boundscheck": checked, "pipeline_class": Compiler}
     return usual | {"boundscheck": True, "pipeline_class": GuardedCompiler}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
-from numba.np.random import generator_core, random_methods
+from numba.np.random import distributions, generator_core, random_methods
 
 from gym_bandits.jit import primitives
 
@@ -61,7 +61,7 @@ def _draw(builder: Any, base: Any) -> Any:
 
 
 @extending.intrinsic
-def _bits_of(typing_context: Any, rng: Any) -> Any:
+def bits_of(typing_context: Any, rng: Any) -> Any:
     return BITS(rng), lambda context, builder, sig, args: args[0]
 
 
@@ -115,11 +115,17 @@ def _supply(function: Any, source: Any) -> None:
 _supply(generator_core.next_uint64, _uint64)
 _supply(generator_core.next_uint32, _uint32)
 _supply(generator_core.next_double, _double)
+# What these methods come to when they are given no arguments. Calling it directly compiles sooner.
+PLAIN_DRAWS = {
+    "random": _double,
+    "standard_exponential": distributions.random_standard_exponential,
+    "standard_normal": distributions.random_standard_normal,
+}
 
 
 @extending.overload_attribute(Generator, "bit_generator", jit_options=_INLINED, strict=False)
 def _bit_generator(rng: Any) -> Any:
-    return lambda rng: _bits_of(rng)
+    return lambda rng: bits_of(rng)
 
 
 @extending.overload_method(Generator, "integers", strict=False)
@@ -134,6 +140,6 @@ def _integers(rng: Any, low: Any, high: Any = None) -> Any:
         if high - low == 1:
             return np.int64(low)
         largest = np.uint32(high - low - 1)
-        return low + np.int64(random_methods.buffered_bounded_lemire_uint32(_bits_of(rng), largest))
+        return low + np.int64(random_methods.buffered_bounded_lemire_uint32(bits_of(rng), largest))
 
     return between

@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir as llvm
-from numba.core import cgutils, compiler, errors, ir, typed_passes, types
+from numba.core import cgutils, errors, ir, types
 from numba.core.compiler_machinery import register_pass
 
 from gym_bandits.jit.inspection import is_ours, source_line
 from gym_bandits.jit.numba.array_guards import ArrayGuards
+from gym_bandits.jit.numba.pipeline import Compiler, Lowering
 
 _OVERFLOWING = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
@@ -205,17 +206,12 @@ def _with_places(context_class: Any, lower: _Lower) -> type:
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
+class _Lowering(Lowering):
     _name = "gym_bandits_guarded_lowering"
     lowering_class = _Lower
 
 
-class GuardedCompiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_Lowering if step is typed_passes.NativeLowering else step, about)
-            for step, about in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
+class GuardedCompiler(Compiler):
+    """The guards need to see Python's own built-in functions, and a user may use any pass."""
+
+    lowering, skipped, builtins, draws = _Lowering, (), {}, {}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 from gym_bandits.jit import primitives
 from gym_bandits.jit.numba.generator import reseed
@@ -55,6 +55,14 @@ def _are_identical(typing_context: Any, one: Any, other: Any) -> Any:
 
 
 @intrinsic
+def _square(typing_context: Any, x: Any) -> Any:
+    def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.fmul(args[0], args[0])
+
+    return types.float64(types.float64), lower
+
+
+@intrinsic
 def _unlikely(typing_context: Any, condition: Any) -> Any:
     def lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return call(builder, "llvm.expect.i1", args[0], BIT(0))
@@ -101,6 +109,7 @@ def _top_of(typing_context: Any, score: Any, start: Any, count: Any, argument: A
         # plain vector loads. `score` must be the calling function's first argument.
         readable = context.call_conv.get_arguments(builder.function)[0].attributes
         readable.dereferenceable, readable.align = 8 * score.owner.size, 8
+        context.active_code_library.optimises_alone = True
         start = builder.and_(start, WORD(2**31 - 1))
         scores = cgutils.alloca_once(builder, DOUBLES)
         with cgutils.for_range(builder, WORD(WIDTH)) as loop:
@@ -172,13 +181,8 @@ INTRINSICS: dict[Any, Any] = {
     primitives.unlikely: _unlikely,
     primitives.reseed: reseed,
     primitives.row_products: row_products,
+    primitives.square: _square,
     primitives.sweep_rows: sweep_rows,
     primitives.at_offset: _at_offset,
     primitives.top_of: _top_of,
 }
-
-
-@overload(float, jit_options={"forceinline": True}, strict=False)
-def _float_of_bool(value: Any) -> Any:
-    """The natural way to write a Bernoulli reward, which Numba lacks."""
-    return (lambda value: np.float64(value)) if isinstance(value, types.Boolean) else None

@@ -1,6 +1,5 @@
 """Teaching Numba our objects: each is a bare pointer to its block, with fields and methods."""
 
-import hashlib
 import inspect
 from types import FunctionType
 from typing import Any
@@ -11,7 +10,7 @@ from numba import extending, from_dtype, typeof
 from numba.core import cgutils, errors, types
 from numba.core.typing.templates import AttributeTemplate
 
-from gym_bandits.jit.fingerprint import fingerprint
+from gym_bandits.jit.cache import version_of
 from gym_bandits.jit.inspection import is_ours, users_members, users_methods, uses_in
 from gym_bandits.jit.layout import Array, FieldType, Layout, Objects
 from gym_bandits.jit.numba.functions import helper
@@ -117,17 +116,6 @@ def numba_type(kind: FieldType | None, checked: bool = False) -> Any:
         return {**_SCALARS, None: types.none}[kind]
     made = Object(kind, checked or may_disturb(kind))
     return _known.setdefault(made.name, made)
-
-
-def version_of(kind: FieldType | None) -> str:
-    """Differs between any two kinds that need different machine code."""
-    if isinstance(kind, Objects):
-        return repr([*map(version_of, kind.layouts)])
-    if not isinstance(kind, Layout):
-        return repr(kind)
-    fields = [(name, version_of(part)) for name, part, _ in kind.fields]
-    described = repr((kind.cls.__module__, fingerprint(kind.cls), fields))
-    return hashlib.sha256(described.encode()).hexdigest()[:24]
 
 
 @extending.unbox(Object)

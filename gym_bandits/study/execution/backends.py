@@ -87,7 +87,7 @@ class LocalBackend(Backend):
         import loky
 
         # Asked for anew each time, which replaces a pool that a dying worker broke.
-        self._shared = loky.get_reusable_executor(self.workers, **_pool_options())
+        self._shared = loky.get_reusable_executor(self.workers, **pool_options())
         return self._shared
 
     def can_retry(self, job: Job, future: Future[Any]) -> bool:
@@ -97,7 +97,7 @@ class LocalBackend(Backend):
         import loky
 
         if id(job) not in self._isolated:
-            self._isolated[id(job)] = loky.ProcessPoolExecutor(self.workers, **_pool_options())
+            self._isolated[id(job)] = loky.ProcessPoolExecutor(self.workers, **pool_options())
         return True
 
     def close(self, unfinished: Sequence[Future[Any]]) -> None:
@@ -113,7 +113,7 @@ def _start_worker(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops it
 
 
-def _pool_options() -> dict[str, Any]:
+def pool_options() -> dict[str, Any]:
     """A pool's options. An idle pool is reused only with the same, so relative paths hold."""
     return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(),)}
 

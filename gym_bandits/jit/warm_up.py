@@ -1,0 +1,87 @@
+"""Starting our own classes as Python, so that a small job never waits for the compiler.
+
+They give the same bits either way, so the moment of the change cannot show in a result. A user's
+class may round differently, so it is always compiled at once.
+"""
+
+import functools
+import os
+import time
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.jit.block import closes_arrays, unpack
+from gym_bandits.jit.cache import EntryPoint
+from gym_bandits.jit.inspection import is_ours
+from gym_bandits.jit.layout import Array, Layout
+from gym_bandits.jit.native import is_cached, is_compiler_loaded
+
+# The time in Python after which it pays to import Numba and load the code, or else to compile it.
+SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 0.8
+SECONDS_TO_COPY = 2e-4  # each episode in Python starts with a deep copy
+_allowances: dict[tuple[Layout, ...], "Allowance"] = {}
+
+
+class Allowance:
+    """The time for which objects of some types may still run as Python in this process."""
+
+    def __init__(self, entry: EntryPoint) -> None:
+        self.entry, self.spent, self.limit = entry, 0.0, SECONDS_TO_LOAD
+        if not all(is_ours(part.cls) for own in entry.layouts for part in own.with_parts()):
+            self.limit = 0.0
+
+    def spend(self, seconds: float) -> bool:
+        """Whether any is left."""
+        self.spent += seconds
+        if self.limit == SECONDS_TO_LOAD and (self.spent > self.limit or is_compiler_loaded()):
+            self.limit = 0.0 if is_cached(self.entry) else SECONDS_TO_COMPILE
+        return self.spent < self.limit
+
+
+def allowance_for(entry: EntryPoint) -> Allowance | None:
+    """None if the entry point's objects are to run compiled from now on."""
+    at_once = (os.environ.get(name, "") for name in ("GYM_BANDITS_COMPILE", "NUMBA_DISABLE_JIT"))
+    if set(at_once) - {"", "0"} or not _numpy_rounds_alike():
+        return None
+    allowance = _allowances.get(entry.layouts) or Allowance(entry)
+    _allowances[entry.layouts] = allowance
+    return allowance if allowance.spend(SECONDS_TO_COPY) else None
+
+
+@functools.cache
+def _numpy_rounds_alike() -> bool:
+    """On some processors NumPy's samplers fuse a product and a sum, and Numba's never do."""
+    whole, in_steps = (np.random.default_rng(0) for _ in range(2))
+    return all(whole.normal(0.1, 0.3) == 0.1 + 0.3 * in_steps.standard_normal() for _ in range(50))
+
+
+class WarmingMethod:
+    """A `LazyMethod`'s value while it runs as Python. Its arrays are open only during a call."""
+
+    __slots__ = ("allowance", "arrays", "method", "name", "obj")  # so no copy enters it
+
+    def __init__(self, obj: object, name: str, method: Any, allowance: Allowance) -> None:
+        self.obj, self.name, self.method, self.allowance = obj, name, method, allowance
+        fields = allowance.entry.layouts[0].fields if closes_arrays(type(obj)) else ()
+        names = (field.name for field in fields if isinstance(field.kind, Array))
+        arrays = (vars(obj)[name] for name in names if type(vars(obj)[name]) is np.ndarray)
+        self.arrays = sorted(arrays, key=lambda array: array.base is not None)  # views open last
+        self._set_open(False)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if vars(self.obj).get(self.name) is not self:  # the caller kept it past the change
+            return getattr(self.obj, self.name)(*arguments)
+        start = time.perf_counter()
+        self._set_open(True)
+        try:
+            with np.errstate(all="ignore"):
+                return self.method(*arguments)
+        finally:
+            self._set_open(False)
+            if not self.allowance.spend(time.perf_counter() - start):
+                unpack(self.obj)  # and so its methods are bound anew
+
+    def _set_open(self, is_open: bool) -> None:
+        for array in self.arrays:
+            array.setflags(is_open)

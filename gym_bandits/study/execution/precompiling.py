@@ -1,0 +1,76 @@
+"""Filling the cache with a study's machine code, on several cores at once."""
+
+import contextlib
+import multiprocessing
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import cloudpickle
+
+from gym_bandits.errors import LOG
+from gym_bandits.jit.native import is_cached, native
+from gym_bandits.jit.trial import users_classes
+from gym_bandits.sim.compiled_job import CompiledJob
+from gym_bandits.sim.jobs import Job
+from gym_bandits.study.execution.backends import pool_options
+from gym_bandits.study.execution.serialization import pack
+
+
+def precompile(jobs: Iterable[Job], workers: int) -> None:
+    """If another process fails, `Job.prepare` later compiles whatever is still missing."""
+    if workers == 1 or multiprocessing.current_process().daemon:
+        return
+    compiled = [job for job in jobs if isinstance(job, CompiledJob) and not job.allowance()]
+    distinct = {job.kernel.entry: job for job in compiled}
+    missing = [job for entry, job in distinct.items() if not is_cached(entry)]
+    # A user's class may not survive the journey, so it is compiled here.
+    own = [job for job in missing if users_classes(*job.kernel.objects)]
+    built_in = [job for job in missing if not users_classes(*job.kernel.objects)]
+    queue = deque(_batches(built_in, workers - bool(own)))
+    if (helpers := min(workers - 1, len(queue) - (not own))) < 1:
+        return
+    import loky
+
+    LOG.info("Compiling %d pairs of classes, on %d cores", len(missing), helpers + 1)
+    pool = loky.ProcessPoolExecutor(helpers, **pool_options())
+
+    def help_out() -> None:
+        for batch in _draining(queue):
+            pool.submit(_compile_packed, [*map(pack, batch)]).result()
+
+    with ThreadPoolExecutor(helpers) as threads, contextlib.ExitStack() as stack:
+        stack.callback(pool.shutdown, kill_workers=True)  # after Ctrl-C too
+        first = own or queue.popleft()
+        helping = [threads.submit(help_out) for _ in range(helpers)]
+        _compile(first)
+        for batch in _draining(queue):
+            _compile(batch)
+        for future in helping:
+            future.exception()
+
+
+def _batches(jobs: list[CompiledJob], workers: int) -> list[list[CompiledJob]]:
+    """One for each agent, whose methods then compile once; but smaller ones to use every core."""
+    by_agent = defaultdict(list)
+    for job in jobs:
+        by_agent[job.kernel.entry.layouts[0]].append(job)
+    parts = max(workers // max(len(by_agent), 1), 1)
+    return [alike[i::parts] for alike in by_agent.values() for i in range(min(parts, len(alike)))]
+
+
+def _draining(queue: deque[Any]) -> Iterator[Any]:
+    with contextlib.suppress(IndexError):
+        while True:
+            yield queue.popleft()
+
+
+def _compile(jobs: Iterable[CompiledJob]) -> None:
+    for job in jobs:
+        native(job.kernel.entry)
+
+
+def _compile_packed(jobs: list[bytes]) -> None:
+    LOG.disabled = True  # the parent says what there is to say
+    _compile(map(cloudpickle.loads, jobs))
