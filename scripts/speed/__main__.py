@@ -7,12 +7,15 @@ river and pymab are timed where they are installed.
 """
 
 import argparse
+import os
 
 import catalogue
 import contexts
+import features
 import interfaces
 import logs
 import simulator
+import start_up
 
 SECTIONS = {
     "core": simulator.core,
@@ -23,7 +26,9 @@ SECTIONS = {
     "gymnasium": interfaces.gymnasium,
     "contexts": contexts.simulator,
     "contexts-own-loop": contexts.own_loop,
-    "start-up": interfaces.start_up,
+    "import": start_up.importing,
+    "start-up": start_up.programs,
+    "tools": features.tools,
     "studies": interfaces.studies,
     "traces": interfaces.traces,
     "estimate": logs.estimate,
@@ -37,6 +42,7 @@ SECTIONS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    os.environ["GYM_BANDITS_COMPILE"] = "1"  # or a first, short call would be timed as Python
     for name in parser.parse_args().sections or SECTIONS:
         print(f"\n### {name}\n")
         for number, row in enumerate(SECTIONS[name]()):

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from timing import seconds
+from timing import peak_mb, seconds
 
 import gym_bandits
 
@@ -28,5 +28,4 @@ load = seconds(lambda: gym_bandits.load(folder), 1)
 results = gym_bandits.load(folder)
 report = seconds(lambda: results.report(folder), 1)
 simulating = sum(record.seconds for record in results.records) / len(os.sched_getaffinity(0))
-peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-print(took, simulating, peak, load, report)
+print(took, simulating, peak_mb(), load, report)

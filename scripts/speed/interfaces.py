@@ -1,7 +1,6 @@
 """The ways in other than `benchmark`'s compiled loop."""
 
 import importlib.util
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,12 +9,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import yardstick
-from timing import PRINT_TIME_AND_PEAK, Rows, figure, python, seconds
+from timing import Rows, figure, python, seconds, time_and_peak
 
 import gym_bandits
 
 PULLS = 10_000
-COMMAND = ("-c", "from gym_bandits.cli import main; main()")
 Pair = tuple[Callable[[], Any], Callable[[Any, float], Any]]  # act, observe
 
 
@@ -119,24 +117,6 @@ def gymnasium() -> Rows:
         yield row("SB3 `VecEnv` of 256, against `DummyVecEnv`", *costs)
 
 
-def start_up() -> Rows:
-    yield ["Measure", "Seconds"]
-    code = "import gymnasium, time; t = time.perf_counter(); import gym_bandits; "
-    added = np.median(
-        [float(python("-c", code + "print(time.perf_counter() - t)")) for _ in range(5)]
-    )
-    yield ["`import gym_bandits`, after Gymnasium", figure(added)]
-    for agent in ("ucb1", "thompson", "exp3"):
-        with tempfile.TemporaryDirectory() as cache:
-            command = (*COMMAND, "run", "--env", "Bandit-Bernoulli-v0", "--agent", agent)
-            options = {"env": {**os.environ, "GYM_BANDITS_CACHE": cache}}
-            cold, warm = (seconds(lambda: python(*command, **options), n) for n in (1, 3))  # noqa: B023
-        yield [
-            f"A small `gym-bandits run` of `{agent}`: first, then later",
-            f"{cold:.1f}, {warm:.1f}",
-        ]
-
-
 def studies() -> Rows:
     """30 agents on 10 environments at T = 10⁴, on all cores."""
     yield ["Runs", "Seconds", "Not simulating", "Peak MB", "Load, seconds", "Report, seconds"]
@@ -162,10 +142,7 @@ def traces() -> Rows:
     yield ["Runs × pulls", "Million pulls a second", "Peak MB", "Bytes a pull on disk"]
     for runs, horizon in ((100_000, 100), (1000, 10_000), (10_000, 10_000)):
         with tempfile.TemporaryDirectory() as folder:
-            took, peak = map(
-                float,
-                python("-c", TRACE + PRINT_TIME_AND_PEAK, str(runs), str(horizon), folder).split(),
-            )
+            took, peak = time_and_peak(TRACE, str(runs), str(horizon), folder)
             size = Path(folder, "all.parquet").stat().st_size
         pulls = runs * horizon
         yield [f"{runs:,} × {horizon:,}", *map(figure, (pulls / took / 1e6, peak, size / pulls))]

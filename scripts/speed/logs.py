@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import PRINT_TIME_AND_PEAK, Rows, figure, python, seconds
+from timing import Rows, figure, seconds, time_and_peak
 
 import gym_bandits
 
@@ -42,7 +42,7 @@ def estimate() -> Rows:
         log = made_up(10**7, 80)
         for kind, write in {"CSV": log.write_csv, "Parquet": log.write_parquet}.items():
             write(path := Path(folder, f"log.{kind.lower()}"))
-            measured = map(float, python("-c", FROM_FILE + PRINT_TIME_AND_PEAK, str(path)).split())
+            measured = time_and_peak(FROM_FILE, str(path))
             yield [f"10⁷ rows of {kind}, 80 arms", "Uniform; fitted", *map(figure, measured)]
 
 

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 import yardstick
-from timing import Rows, bernoulli, figure, pull_ns, python, run, seconds
+from timing import Rows, bernoulli, figure, pull_ns, run, seconds, time_and_peak
 
 from gym_bandits import IndexAgent, compiled
 from gym_bandits.agents.base.index import Arm
@@ -15,7 +15,9 @@ INSTANCES = {
     "K = 1,000, T = 10⁵": (yardstick.THOUSAND_ARMS, 100_000),
     "K = 10, close means": ([0.55] + [0.45] * 9, 10_000),
     "K = 10, rates near 1%": (np.linspace(0.005, 0.015, 10), 10_000),
+    "K = 10, drawn from U(0, 1)": (np.random.default_rng(2027).random(10), 10_000),
     "K = 2": ([0.9, 0.8], 10_000),
+    "K = 2, near ½": ([0.45, 0.6], 10_000),
     "K = 1,000, close means": (0.45 + yardstick.THOUSAND_ARMS / 10, 100_000),
     "K = 1,000, rates near 1%": (0.005 + yardstick.THOUSAND_ARMS / 100, 100_000),
 }
@@ -104,10 +106,8 @@ def scaling() -> Rows:
             for horizon in (1, 100)
         )
         yield [f"A run of `{agent}` at T = 1 and T = 100", f"{one:.2f} and {hundred:.2f} µs"]
-    peak = python(
-        "-c",
-        "import gym_bandits\n"
-        "gym_bandits.benchmark(['Bandit-Bernoulli-v0'], ['ucb1'], horizon=10**6, runs=1000)\n"
-        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])",
+    _, peak = time_and_peak(
+        "import time, gym_bandits; start = time.perf_counter(); "
+        "gym_bandits.benchmark('Bandit-Bernoulli-v0', 'ucb1', horizon=10**6, runs=1000)"
     )
-    yield ["Peak memory of 1,000 runs at T = 10⁶", f"{int(peak) / 1024:.0f} MB"]
+    yield ["Peak memory of 1,000 runs at T = 10⁶", f"{peak:.0f} MB"]

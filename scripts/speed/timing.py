@@ -5,16 +5,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import gym_bandits
 
 Rows = Iterator[list[str]]  # the first is the header
-# Ends a child's program. `getrusage` would report the parent's peak, if that is higher.
-PRINT_TIME_AND_PEAK = """
-peak_kb = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-print(time.perf_counter() - start, int(peak_kb) / 1024)
-"""
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -30,6 +26,17 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 def run(env: Any, agent: Any, horizon: int, runs: int, **options: Any) -> gym_bandits.Results:
     options = {"workers": 1, "progress": False, **options}
     return gym_bandits.benchmark([env], [agent], horizon=horizon, runs=runs, **options)
+
+
+def peak_mb() -> float:
+    """This process's own. `getrusage` would report its parent's, if that is higher."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def time_and_peak(code: str, *arguments: str) -> list[float]:
+    """Of a program in a new process, which sets `start` where its clock is to start."""
+    end = "\nfrom timing import peak_mb; print(time.perf_counter() - start, peak_mb())"
+    return [*map(float, python("-c", code + end, *arguments, cwd=Path(__file__).parent).split())]
 
 
 def pull_ns(env: Any, agent: Any, horizon: int, budget: float = 0.5, **options: Any) -> float:
