@@ -102,4 +102,4 @@ class IDS(BetaPriorAgent):
 def _ratio(regret: float, gain: float) -> float:
     if regret <= 0:
         return 0.0
-    return regret**2 / gain if gain > 1e-300 else inf
+    return regret * regret / gain if gain > 1e-300 else inf

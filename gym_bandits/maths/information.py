@@ -2,6 +2,11 @@
 
 Both are integrals over the best arm's mean x. They are taken on a grid that is even in arcsin √x,
 where a Beta posterior of weight n has the width 1 / (2√n) wherever it lies.
+
+Most pulls go to arms with narrow posteriors, and most of the grid lies above those, under the other
+arms' long tails. Above its posterior, an arm has the distribution function 1, no chance of being
+the best, and a shortfall of x less its mean. So the sums above a `cut` are kept while only arms
+that lie under it change: such a change moves one shortfall, by the same amount at every x.
 """
 
 from math import ceil, exp, pi, sqrt
@@ -10,6 +15,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import BLOCK, row_products
 from gym_bandits.maths.divergences import bernoulli_kl
 
 POINTS_PER_ROOT = 8  # 2.5 points to the standard deviation of the narrowest posterior
@@ -26,45 +32,61 @@ class Information:
         self.log_wins, self.log_losses = np.log(self.points), 2 * np.log(np.cos(angles))
         # For each arm's mean θ, at the points x from `starts` on:
         self.starts = np.zeros(n_arms, np.int64)
+        self.peaks = np.zeros(n_arms, np.int64)
         self.ends = np.zeros(n_arms, np.int64)  # from here on, the density is negligible
+        self.filled = np.zeros(n_arms, np.int64)  # the tables are out of date from here on
+        self.means = np.zeros(n_arms)
         self.cdfs = np.zeros((n_arms, size))
         self.hazards = np.zeros((n_arms, size))  # P(θ = x | θ ≤ x)
-        self.shortfalls = np.zeros((n_arms, size))  # E[x − θ | θ ≤ x]
+        # E[x − θ | θ ≤ x]. It is flat, and padded to whole blocks, for `row_products`.
+        rows, self.stride = BLOCK * ceil(n_arms / BLOCK), size + BLOCK
+        self.shortfalls = np.zeros(rows * self.stride)
         self.all_below = np.zeros(size)
-        self.masses = np.zeros(size)
+        self.masses = np.zeros(self.stride)
+        # Row i sums, where arm i is the best: each arm's shortfall, then 1, then x.
+        self.under_cut = np.zeros((n_arms, n_arms + 2))
+        self.over_cut = np.zeros((n_arms, n_arms + 2))
+        self.products = np.zeros(rows)
+        self.cut = 0
+        self.changed_end = 0  # the highest end, old or new, of the arms changed since `assess`
+        self.waste = 0  # points that a lower cut would have saved
         self.chances = np.zeros(n_arms)  # of being the best
         self.expected = np.zeros((n_arms, n_arms))  # E[θⱼ | arm i is the best]
         self.regrets = np.zeros(n_arms)
         self.gains = np.zeros(n_arms)  # the mutual information of the reward and the best arm
         self.set_posterior(0, a, b)
-        for per_arm in (self.starts, self.ends, self.cdfs, self.hazards, self.shortfalls):
+        tables = self.cdfs, self.hazards, self.shortfalls.reshape(rows, -1)
+        for per_arm in (self.starts, self.peaks, self.ends, self.filled, self.means, *tables):
             per_arm[1:] = per_arm[0]
 
     def set_posterior(self, arm: int, a: float, b: float) -> None:
         """Tabulate Beta(a, b). Shapes of at least ½ give the density in the angle one peak."""
-        size, wins, losses = len(self.points), a - 0.5, b - 0.5
-        peak = -np.inf
-        for i in range(size):
-            self.masses[i] = wins * self.log_wins[i] + losses * self.log_losses[i]
-            peak = max(peak, self.masses[i])
-        start, end, total = 0, size, 0.0
-        while self.masses[start] - peak < NEGLIGIBLE:
-            start += 1
-        while self.masses[end - 1] - peak < NEGLIGIBLE:
-            end -= 1
+        size, top = len(self.points), self.peaks[arm]
+        while top > 0 and self.log_density(top - 1, a, b) > self.log_density(top, a, b):
+            top -= 1
+        while top + 1 < size and self.log_density(top + 1, a, b) > self.log_density(top, a, b):
+            top += 1
+        peak, start, end, total = self.log_density(top, a, b), top, top + 1, 0.0
+        while start > 0 and self.log_density(start - 1, a, b) - peak >= NEGLIGIBLE:
+            start -= 1
+        while end < size and self.log_density(end, a, b) - peak >= NEGLIGIBLE:
+            end += 1
         for i in range(start, end):
-            self.masses[i] = exp(self.masses[i] - peak)
+            self.masses[i] = exp(self.log_density(i, a, b) - peak)
             total += self.masses[i]
         below = moment = 0.0
         for i in range(start, end):
             x, mass = self.points[i], self.masses[i] / total
             cdf = below + mass / 2
             self.cdfs[arm, i], self.hazards[arm, i] = cdf, mass / cdf
-            self.shortfalls[arm, i] = (x * below - moment) / cdf
+            self.shortfalls[arm * self.stride + i] = (x * below - moment) / cdf
             below, moment = below + mass, moment + mass * x
-        for i in range(end, size):
-            self.cdfs[arm, i], self.shortfalls[arm, i] = 1.0, self.points[i] - moment
-        self.starts[arm], self.ends[arm] = start, end
+        self.changed_end = max(self.changed_end, self.ends[arm], end)
+        self.starts[arm], self.peaks[arm], self.means[arm] = start, top, moment
+        self.ends[arm] = self.filled[arm] = end
+
+    def log_density(self, i: int, a: float, b: float) -> float:
+        return float((a - 0.5) * self.log_wins[i] + (b - 0.5) * self.log_losses[i])
 
     def assess(self) -> None:
         """Bring `chances`, `regrets` and `gains` up to date."""
@@ -72,31 +94,60 @@ class Information:
         for arm in range(n_arms):
             start, end = max(start, self.starts[arm]), max(end, self.ends[arm])
             self.regrets[arm] = 0.0
-        for i in range(start, end):
-            self.all_below[i] = 1.0
-        for arm in range(n_arms):
-            for i in range(start, end):
-                self.all_below[i] *= self.cdfs[arm, i]
-        total = 0.0
+        lowest_cut = max(self.changed_end, start)
+        self.waste += max(self.cut - lowest_cut - BLOCK, 0)
+        if lowest_cut > self.cut or self.waste > end - lowest_cut:
+            self.cut, self.waste = min(lowest_cut + BLOCK // 2, len(self.points)), 0
+            self.integrate(self.cut, end, self.over_cut)
+        self.integrate(start, min(self.cut, end), self.under_cut)
+        self.changed_end, total = 0, 0.0
         for best in range(n_arms):
-            total += self.condition_on_best(best, start, self.ends[best])
+            total += self.condition_on_best(best)
         for arm in range(n_arms):
             self.chances[arm] /= total
             self.regrets[arm] /= total
         for arm in range(n_arms):
             self.gains[arm] = self.gain(arm)
 
-    def condition_on_best(self, best: int, start: int, end: int) -> float:
-        chance = top = 0.0
+    def integrate(self, start: int, end: int, sums: Floats) -> None:
+        n_arms, start = len(self.gains), max(start, 0)  # no index is negative, so loops vectorise
         for i in range(start, end):
-            self.masses[i] = self.hazards[best, i] * self.all_below[i]
-            chance += self.masses[i]
-            top += self.masses[i] * self.points[i]
+            self.all_below[i] = 1.0
+        for arm in range(n_arms):
+            for i in range(self.filled[arm], end):
+                self.shortfalls[arm * self.stride + i] = self.points[i] - self.means[arm]
+            self.filled[arm] = max(self.filled[arm], end)
+            for i in range(start, min(self.ends[arm], end)):
+                self.all_below[i] *= self.cdfs[arm, i]
+        for best in range(n_arms):
+            last = max(min(self.ends[best], end), start)
+            chance = top = 0.0
+            for i in range(start, last):
+                mass = self.masses[i] = self.hazards[best, i] * self.all_below[i]
+                chance, top = chance + mass, top + mass * self.points[i]
+            for i in range(last, last + BLOCK):
+                self.masses[i] = 0.0
+            length = BLOCK * ((last - start + BLOCK - 1) // BLOCK)
+            for first in range(0, n_arms if length else 0, BLOCK):
+                rows = first * self.stride + start, self.stride, BLOCK, length
+                row_products(self.shortfalls, rows, self.masses, start, self.products, first)
+            for arm in range(n_arms):
+                sums[best, arm] = self.products[arm] if length else 0.0
+            sums[best, n_arms], sums[best, n_arms + 1] = chance, top
+
+    def condition_on_best(self, best: int) -> float:
+        n_arms = len(self.gains)
+        high_chance, high_top = self.over_cut[best, n_arms], self.over_cut[best, n_arms + 1]
+        chance: float = self.under_cut[best, n_arms] + high_chance
+        top = self.under_cut[best, n_arms + 1] + high_top
         self.chances[best] = chance
         if chance > 0:
-            for arm in range(len(self.gains)):
+            for arm in range(n_arms):
+                is_under = self.ends[arm] <= self.cut
+                high = high_top - high_chance * self.means[arm]
+                high = high if is_under else self.over_cut[best, arm]
                 # A sum of shortfalls keeps its precision when a regret is tiny.
-                lost = 0.0 if arm == best else _dot(self.masses, self.shortfalls, arm, start, end)
+                lost = 0.0 if arm == best else self.under_cut[best, arm] + high
                 self.regrets[arm] += lost
                 self.expected[best, arm] = (top - lost) / chance
         return chance
@@ -109,18 +160,3 @@ class Information:
             if self.chances[best] > 0:
                 gain += self.chances[best] * bernoulli_kl(self.expected[best, arm], mean)
         return gain
-
-
-def _dot(weights: Floats, rows: Floats, row: int, start: int, end: int) -> float:
-    """The dot product, in four sums, which the processor overlaps."""
-    first = second = third = fourth = 0.0
-    start, row = max(start, 0), max(row, 0)  # shows the compiler that no index is negative
-    for group in range((end - start) // 4):
-        i = start + 4 * group
-        first += weights[i] * rows[row, i]
-        second += weights[i + 1] * rows[row, i + 1]
-        third += weights[i + 2] * rows[row, i + 2]
-        fourth += weights[i + 3] * rows[row, i + 3]
-    for i in range(end - (end - start) % 4, end):
-        first += weights[i] * rows[row, i]
-    return first + second + third + fourth

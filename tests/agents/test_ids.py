@@ -2,12 +2,15 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import rel_entr
+from scipy.special import rel_entr, softmax
 
 from gym_bandits.agents import IDS
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import interpreted
+from gym_bandits.maths.information import Information
 
 STATES = [
     [(1, 0), (0, 0)],
@@ -37,10 +40,12 @@ def naive_regrets_and_gains(state):
         return np.mean(pdfs[best] * factor * np.delete(cdfs, [best, *left_out], 0).prod(0))
 
     chances = np.array([integral(i, 1) for i in arms])
-    given = np.array([[integral(i, x if i == j else moments[j], j) for j in arms] for i in arms])
-    given /= chances[:, None]
-    gains = chances @ (rel_entr(given, means.T) + rel_entr(1 - given, 1 - means.T))
-    return chances @ (given.diagonal()[:, None] - given), gains
+    given_best = np.array(
+        [[integral(i, x if i == j else moments[j], j) for j in arms] for i in arms]
+    )
+    given_best /= chances[:, None]
+    gains = chances @ (rel_entr(given_best, means.T) + rel_entr(1 - given_best, 1 - means.T))
+    return chances @ (given_best.diagonal()[:, None] - given_best), gains
 
 
 @pytest.mark.parametrize("state", STATES)
@@ -48,6 +53,53 @@ def test_regrets_and_gains_match_the_papers_integrals(state):
     information, (regrets, gains) = trained(state).information, naive_regrets_and_gains(state)
     assert information.regrets == pytest.approx(regrets, rel=0.01)
     assert information.gains == pytest.approx(gains, rel=0.01)
+
+
+def sums_over_the_whole_grid(x, shapes):
+    """The chances and regrets on the same grid, with nothing kept and nothing left out."""
+    a, b = np.array(shapes).T[:, :, None]
+    logs = (a - 0.5) * np.log(x) + (b - 0.5) * np.log1p(-x)
+    masses = softmax(logs, axis=1)
+    cdfs = masses.cumsum(1) - masses / 2
+    lost = x * masses.cumsum(1) - (masses * x).cumsum(1)
+
+    def integral(best, factor, *left_out):
+        return np.sum(masses[best] * factor * np.delete(cdfs, [best, *left_out], 0).prod(0))
+
+    arms = range(len(shapes))
+    chances = np.array([integral(i, 1) for i in arms])
+    regrets = np.array([sum(integral(i, lost[j], j) for i in arms if i != j) for j in arms])
+    return chances / chances.sum(), regrets / chances.sum()
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    n_arms=st.sampled_from([2, 3, 9]),
+    steps=st.lists(
+        st.tuples(st.integers(0, 2), st.sampled_from([1, 1, 20, 150]), st.floats(0, 1)),
+        min_size=8,
+        max_size=25,
+    ),
+)
+def test_kept_sums_equal_fresh_ones(n_arms, steps):
+    information, shapes = interpreted(Information(n_arms, 1, 1, 2000)), np.ones((n_arms, 2))
+    for arm, pulls, mean in steps:
+        arm %= n_arms
+        shapes[arm] += pulls * mean, pulls * (1 - mean)
+        information.set_posterior(arm, *shapes[arm])
+        information.assess()
+        chances, regrets = sums_over_the_whole_grid(information.points, shapes)
+        assert information.chances == pytest.approx(chances, rel=1e-8, abs=1e-11)
+        assert information.regrets == pytest.approx(regrets, rel=1e-8, abs=1e-11)
+
+
+def test_pulls_of_a_narrow_posterior_visit_little_of_the_grid():
+    information = trained([(4000, 4000), (3, 7), (1, 5)]).information
+    for wins in range(4001, 4030):
+        information.set_posterior(0, wins, 4001)
+        information.assess()
+    assert information.cut - information.starts.max() < 80
+    assert information.ends.max() - information.starts.max() > 320
 
 
 def test_two_new_arms_as_worked_by_hand():
