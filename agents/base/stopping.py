@@ -1,16 +1,20 @@
 """Fixed confidence: sample until one arm is shown to beat every other."""
 
 from math import inf
-from typing import ClassVar, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
 from gym_bandits.agents.base.identifying import IdentifyingAgent
+from gym_bandits.agents.parts.identification.rivals import RivalScan, cheapest_rival
+from gym_bandits.agents.parts.identification.weights import weight_solver as weight_solver
+from gym_bandits.agents.parts.ranking import Ranking
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
 from gym_bandits.errors import UnsuitableError
+from gym_bandits.jit.primitives import WIDTH
 from gym_bandits.maths.exponential_families import family_named
-from gym_bandits.maths.selection import Opening, argmax_by_fraction, draw_next, swap
+from gym_bandits.maths.selection import Opening, argmax, argmax_by_fraction, draw_next, swap
 from gym_bandits.maths.thresholds import (
     Sample,
     Threshold,
@@ -68,7 +72,10 @@ class StoppingAgent(IdentifyingAgent):
         self.done = self.n_arms == 1
         # For the stopping rule alone: without ε tied arms cannot stop, so any of them may lead.
         self.leader = 0
+        self._others_mean_bound = inf  # no arm but the leader has a larger mean
         self.unbeaten_rival = 0  # the last one found, which most likely still is unbeaten
+        self._bounds_costs = self.n_arms > WIDTH and not self._overrides("transportation_cost")
+        self._last_cheapest = 0
 
     def _overrides(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(StoppingAgent, method)
@@ -110,6 +117,17 @@ class StoppingAgent(IdentifyingAgent):
         one, other = self._sample_of(arm), self._sample_of(rival)
         return log_likelihood_ratio(self.kl, one, other, self._scaled_epsilon)
 
+    def cheapest_rival(self, arm: int) -> int:
+        """The other arm with the least `transportation_cost`, at random among ties."""
+        if not self._bounds_costs:
+            return argmax(self._closeness_to, self.n_arms, float(arm), self.rng)
+        guess = self._last_cheapest if self._last_cheapest != arm else (arm + 1) % self.n_arms
+        self._last_cheapest = cheapest_rival(self, arm, guess)
+        return self._last_cheapest
+
+    def _closeness_to(self, rival: int, arm: float) -> float:
+        return -inf if rival == arm else -self.transportation_cost(int(arm), rival)
+
     def _sample_of(self, arm: int) -> Sample:
         return Sample(self.means[arm], self.counts[arm])
 
@@ -135,17 +153,28 @@ class StoppingAgent(IdentifyingAgent):
             self.untried -= 1
         if self.done or self.untried or not self.stop:
             return
-        if is_new or arm == self.leader:
-            for other in range(self.n_arms):
-                if self.means[other] > self.means[self.leader]:
-                    self.leader = other
+        if arm != self.leader:
+            lower = min(self.means[arm], self.means[self.leader])
+            self._others_mean_bound = max(self._others_mean_bound, lower)
+        if is_new or (arm == self.leader and self.means[arm] < self._others_mean_bound):
+            self._find_best_mean()
         elif self.means[arm] > self.means[self.leader]:
             self.leader = arm
         if self.t >= self._next_look:
             self._next_look = self.t + 1 + self._pulls_to_skip()
-            if self._scaled_epsilon > 0:
+            if self._scaled_epsilon > 0 and self.means[self.leader] <= self._others_mean_bound:
                 self.leader = argmax_by_fraction(self.means, self.tie_break)
             self.done = self.leader_beats_all()
+
+    def _find_best_mean(self) -> None:
+        first, top, second = self.leader, self.means[self.leader], -inf
+        for arm in range(self.n_arms):
+            mean = self.means[arm]
+            if mean > second and arm != first:
+                second = min(mean, top)
+                if mean > top:
+                    self.leader, top = arm, mean
+        self._others_mean_bound = second
 
     def leader_beats_all(self) -> bool:
         level = self._level_now()
@@ -155,6 +184,58 @@ class StoppingAgent(IdentifyingAgent):
                 return False
             self.unbeaten_rival = (rival + 1) % self.n_arms
         return True
+
+
+class IntervalAgent(StoppingAgent):
+    """Gives each arm an `upper` bound, and finds the `highest_rival` of the arm named `best`.
+
+    The class keyword `lazy` promises that `upper` reads only the arm's mean and count, and never
+    falls as the level rises. The level never falls as t grows, so `Ranking` can then search many
+    arms, with −∞ for the index of `best`. A subclass does not inherit the promise.
+    """
+
+    _promises_laziness: ClassVar[bool] = False
+    _index_is_costly: ClassVar[bool] = False
+    _is_monotone, _lowest_mean = False, -inf
+
+    def __init_subclass__(cls, lazy: bool = False, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls._promises_laziness = lazy
+
+    def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
+        super().__init__(n_arms, **confidence)
+        self.best = self._left_out_arm = 0
+        is_lazy = self._promises_laziness and self.n_arms > WIDTH
+        self._rival_search = Ranking(self.n_arms) if is_lazy else RivalScan()
+
+    def upper(self, arm: int, level: float) -> float:
+        raise NotImplementedError
+
+    def highest_rival(self) -> int:
+        """The arm, other than `best`, with the largest `upper` now. Ties are broken at random."""
+        if self.best != self._left_out_arm:
+            self._rival_search.invalidate(self, self._left_out_arm)
+            self._rival_search.invalidate(self, self.best)
+            self._left_out_arm = self.best
+        return int(self._rival_search.best(self))
+
+    def rival_upper(self, arm: int, level: float) -> float:
+        return -inf if arm == self.best else self.upper(arm, level)
+
+    def learn(self, arm: int, reward: float) -> None:
+        super().learn(arm, reward)
+        if arm != self._left_out_arm and not (self.untried or self.done):
+            self._rival_search.invalidate(self, arm)
+
+    def _index_of(self, arm: int, log_t: float) -> float:
+        return self.rival_upper(arm, self.level.at_log(log_t))
+
+    def _index_if(self, arm: int, mean: float, count: float, log_t: float) -> float:
+        return -inf  # nothing is promised of other statistics
+
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
+        same: bool = self.counts[arm] == self.counts[other] and self.means[arm] == self.means[other]
+        return same and (arm == self.best) == (other == self.best)
 
 
 class RacingAgent(StoppingAgent):

@@ -1,14 +1,14 @@
 """KL-LUCB."""
 
-from math import inf
 from typing import Unpack
 
-from gym_bandits.agents.base import Confidence, StoppingAgent, compiled
+from gym_bandits.agents.base import Confidence, compiled
+from gym_bandits.agents.base.stopping import IntervalAgent
 from gym_bandits.maths.selection import argmax
 
 
 @compiled
-class KLLUCB(StoppingAgent):
+class KLLUCB(IntervalAgent, lazy=True):
     """Pull the best arm and its strongest rival, until their confidence intervals separate.
 
     Rule: an arm's interval holds every q with n KL(mean, q) ≤ β(t, δ). Pull the best mean, then the
@@ -33,7 +33,6 @@ class KLLUCB(StoppingAgent):
 
     def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
         super().__init__(n_arms, **confidence)
-        self.best = 0
         self.queued = -1
 
     def explore(self) -> int:
@@ -41,14 +40,11 @@ class KLLUCB(StoppingAgent):
             arm, self.queued = self.queued, -1
             return arm
         self.best = argmax(self.mean, self.n_arms, 0.0, self.rng)
-        self.queued = argmax(self.rival_upper, self.n_arms, self._level_now(), self.rng)
+        self.queued = self.highest_rival()
         return self.best
 
     def mean(self, arm: int, _: float) -> float:
         return float(self.means[arm])
-
-    def rival_upper(self, arm: int, level: float) -> float:
-        return -inf if arm == self.best else self.upper(arm, level)
 
     def upper(self, arm: int, level: float) -> float:
         return self.kl.upper(self.means[arm], level / self.counts[arm])

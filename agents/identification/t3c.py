@@ -1,10 +1,7 @@
 """T3C."""
 
-from math import inf
-
 from gym_bandits.agents.base import compiled
 from gym_bandits.agents.identification.top_two_thompson import TopTwoThompson
-from gym_bandits.maths.selection import argmax
 
 
 @compiled
@@ -35,9 +32,4 @@ class T3C(TopTwoThompson):
 
     def explore(self) -> int:
         arm = self.posterior.winner(self.rng)
-        if self.rng.random() < self.beta:
-            return arm
-        return argmax(self.closeness, self.n_arms, float(arm), self.rng)
-
-    def closeness(self, rival: int, arm: float) -> float:
-        return -inf if rival == arm else -self.transportation_cost(int(arm), rival)
+        return arm if self.rng.random() < self.beta else self.cheapest_rival(arm)

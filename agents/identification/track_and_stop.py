@@ -6,8 +6,8 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.agents.base import Confidence, StoppingAgent, compiled
+from gym_bandits.agents.base.stopping import weight_solver
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths.allocation import solve_weights
 from gym_bandits.maths.selection import argmax
 
 
@@ -40,11 +40,13 @@ class TrackAndStop(StoppingAgent):
         super().__init__(n_arms, **confidence)
         self.weights = np.zeros(self.n_arms)
         self.shifted = np.zeros(self.n_arms)
+        self.solver = weight_solver(self.n_arms)
 
     def explore(self) -> int:
-        is_forced = min(self.counts) < sqrt(self.t) - self.n_arms / 2
+        quota = sqrt(self.t) - self.n_arms / 2
+        is_forced = quota > 1 and min(self.counts) < quota
         if not is_forced:
-            solve_weights(self.kl, self.shifted_means(), self.weights)
+            self.solver.solve(self.kl, self.shifted_means(), self.weights)
         return argmax(self.shortfall, self.n_arms, 0.0 if is_forced else float(self.t), self.rng)
 
     def shifted_means(self) -> Floats:

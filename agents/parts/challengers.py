@@ -4,67 +4,39 @@ Redrawing until the leader loses takes about e^evidence tries. Instead, bound ea
 of overtaking the leader, pick a rival in proportion to its bound, and draw the pair from an
 envelope of that mass. Keep the rival if the envelope accepts and no third arm's draw is larger.
 Each rival then comes out in proportion to its chance of being the best.
+
+This module has the envelopes. `identification/top_two.py` has the search among the arms.
 """
 
-from math import exp, inf, lgamma, log, pi, sqrt
+from math import inf, lgamma, log, pi, sqrt
 
 import numpy as np
 
-from gym_bandits.agents.parts.sum_tree import SumTree
+from gym_bandits.agents.parts.identification.top_two import Enveloped, PlainSearch, ThinnedSearch
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior, Posterior
-from gym_bandits.maths.selection import keep_best
+from gym_bandits.jit.primitives import WIDTH
+from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior
+from gym_bandits.maths.special import logistic
 
 _LEAST_SHAPE = 0.125  # a tilted Beta with a smaller shape is too wide to be accepted often
 
 
-class ChallengerSampler(Posterior):
-    """A posterior that can draw a challenger. Draws may be on any scale that keeps their order."""
+class ChallengerSampler(Enveloped):
+    """A posterior that can draw a challenger. It compiles only the search that suits its size."""
 
-    proposals: SumTree
+    def prepare(self, n_arms: int) -> None:
+        self.stand_in = n_arms
+        self.search = (ThinnedSearch if n_arms > WIDTH else PlainSearch)(n_arms)
 
-    def draw(self, arm: int, rng: np.random.Generator) -> float:
-        return self.sample(arm, rng)
-
-    def log_bound(self, leader: int, rival: int) -> float:
-        """The log of the envelope's mass, which is at least P(the rival's draw is the larger)."""
-        raise NotImplementedError
-
-    def sample_challenger(self, leader: int, rival: int, rng: np.random.Generator) -> float:
-        """The rival's draw, given that it is the larger; or −∞ if the envelope rejects."""
-        raise NotImplementedError
+    def add(self, arm: int, pulls: int, total: float) -> None:
+        super().add(arm, pulls, total)
+        self.search.invalidate(self, arm)
 
     def winner(self, rng: np.random.Generator) -> int:
-        best = 0, -inf, 0
-        for arm in range(len(self.weights)):
-            best = keep_best(rng, best, arm, self.draw(arm, rng), 1)
-        return best[0]
+        return self.search.winner(self, rng)
 
     def challenger(self, leader: int, rng: np.random.Generator) -> int:
-        n_arms = len(self.weights)
-        if n_arms == 2:
-            return 1 - leader
-        rival = self.winner(rng)  # while the leader is in doubt, one plain draw is the quickest way
-        if rival != leader:
-            return rival
-        top = -inf
-        for arm in range(n_arms):
-            self.proposals.weights[arm] = -inf if arm == leader else self.log_bound(leader, arm)
-            top = max(top, self.proposals.weights[arm])
-        for arm in range(n_arms):
-            self.proposals.weights[arm] = exp(self.proposals.weights[arm] - top)
-        self.proposals.add_up()
-        while True:
-            rival = self.proposals.draw(rng)
-            draw = self.sample_challenger(leader, rival, rng)
-            if draw > -inf and self.beats_others(draw, leader, rival, rng):
-                return rival
-
-    def beats_others(self, draw: float, leader: int, rival: int, rng: np.random.Generator) -> bool:
-        for arm in range(len(self.weights)):
-            if arm != leader and arm != rival and self.draw(arm, rng) > draw:
-                return False
-        return True
+        return self.search.challenger(self, leader, rng)
 
 
 @compiled
@@ -72,8 +44,24 @@ class BetaChallengerSampler(ChallengerSampler, BetaPosterior):
     """For log-odds x and y. As 1{x > y} ≤ exp(λ (x − y)), the envelope is two tilted Betas."""
 
     def __init__(self, n_arms: int) -> None:
-        BetaPosterior.__init__(self, n_arms)
-        self.proposals = SumTree(n_arms, 0.0)
+        BetaPosterior.__init__(self, n_arms + 1)
+        self.prepare(n_arms)
+
+    def as_mean(self, draw: float) -> float:
+        return logistic(draw)
+
+    def worsen_stand_in(self, deviations: float) -> None:
+        a, b = self.shapes(self.stand_in)
+        self.weights[self.stand_in] += deviations * sqrt(b * (a + b) / a)  # more failures
+
+    def outdoes_stand_in(self, arm: int) -> bool:
+        """With a₀ and b₀ for the stand-in's shapes, it is enough that a ≥ a₀ and that b ≤ b₀.
+
+        The log moment at −λ integrates ψ(b + s) − ψ(a − s) from 0 to λ. As 1/x ≤ ψ′(x) ≤ 1/(x − ½),
+        successes make up for more failures, at every s, while (b − ½) / a ≤ (b₀ − ½) / a₀.
+        """
+        (a, b), (least_a, most_b) = self.shapes(arm), self.shapes(self.stand_in)
+        return a >= least_a and (b - 0.5) * least_a <= (most_b - 0.5) * a
 
     def draw(self, arm: int, rng: np.random.Generator) -> float:
         return self.tilted_draw(arm, 0.0, rng)
@@ -83,9 +71,9 @@ class BetaChallengerSampler(ChallengerSampler, BetaPosterior):
         wins, losses = rng.standard_gamma(a + tilt), rng.standard_gamma(b - tilt)
         return log(max(wins, 1e-150) / max(losses, 1e-150))
 
-    def tilt(self, leader: int, rival: int) -> float:
-        """The λ at which the two tilted Betas about share a centre."""
-        (a, b), (c, d) = self.shapes(leader), self.shapes(rival)
+    def tilt(self, rival: int) -> float:
+        """The λ at which the tilted Betas of the stand-in and the rival about share a centre."""
+        (a, b), (c, d) = self.shapes(self.stand_in), self.shapes(rival)
         a, b, c, d = a - _LEAST_SHAPE, b - _LEAST_SHAPE, c - _LEAST_SHAPE, d - _LEAST_SHAPE
         return max(0.0, (a * d - b * c) / (a + b + c + d))
 
@@ -94,11 +82,11 @@ class BetaChallengerSampler(ChallengerSampler, BetaPosterior):
         return (lgamma(a + tilt) - lgamma(a)) + (lgamma(b - tilt) - lgamma(b))
 
     def log_bound(self, leader: int, rival: int) -> float:
-        tilt = self.tilt(leader, rival)
+        tilt = self.tilt(rival)
         return self.log_moment(rival, tilt) + self.log_moment(leader, -tilt)
 
     def sample_challenger(self, leader: int, rival: int, rng: np.random.Generator) -> float:
-        tilt = self.tilt(leader, rival)
+        tilt = self.tilt(rival)
         draw = self.tilted_draw(rival, tilt, rng)
         margin = draw - self.tilted_draw(leader, -tilt, rng)
         return draw if margin > 0 and rng.standard_exponential() > tilt * margin else -inf
@@ -109,8 +97,15 @@ class GaussianChallengerSampler(ChallengerSampler, GaussianPosterior):
     """For Gaussian draws, the tail of whose difference lies under an exponential envelope."""
 
     def __init__(self, n_arms: int, std: float) -> None:
-        GaussianPosterior.__init__(self, n_arms, std)
-        self.proposals = SumTree(n_arms, 0.0)
+        GaussianPosterior.__init__(self, n_arms + 1, std)
+        self.prepare(n_arms)
+
+    def worsen_stand_in(self, deviations: float) -> None:
+        self.totals[self.stand_in] -= deviations * self.std * sqrt(self.weights[self.stand_in])
+
+    def outdoes_stand_in(self, arm: int) -> bool:
+        """A bound never rises with the lead, and a positive lead only gains from more weight."""
+        return self.mean(arm) >= self.mean(self.stand_in)
 
     def lead(self, leader: int, rival: int) -> float:
         """The gap in means, in standard deviations. The cap keeps its square finite."""

@@ -53,7 +53,9 @@ class Threshold:
         self.base, self.log_weight, self.log_log_weight, self.shift = terms
 
     def at(self, t: int) -> float:
-        log_t = log(max(t, 1))
+        return self.at_log(log(max(t, 1)))
+
+    def at_log(self, log_t: float) -> float:
         level = self.base + self.log_weight * log_t
         if self.log_log_weight > 0:
             level += self.log_log_weight * log(self.shift + log_t)
