@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from gym_bandits.agents.base import Confidence, StoppingAgent, compiled
+from gym_bandits.agents.base import Confidence, StoppingAgent, compiled, square
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.maths.selection import argmax
 
@@ -59,7 +59,7 @@ class LilUCB(StoppingAgent):
         e, inner = self.e, log((1 + self.e) * n) / self.omega
         if inner <= 1:  # the heuristic's first pull
             return inf
-        width = sqrt(2 * self.noise_scale**2 * (1 + e) * log(inner) / n)
+        width = sqrt(2 * square(self.noise_scale) * (1 + e) * log(inner) / n)
         return (1 + self.beta) * (1 + sqrt(e)) * width
 
     def explore(self) -> int:

@@ -2,7 +2,7 @@
 
 from math import log, sqrt
 
-from gym_bandits.agents.base import compiled
+from gym_bandits.agents.base import compiled, square
 from gym_bandits.agents.identification.kl_lucb import KLLUCB
 
 
@@ -35,7 +35,7 @@ class LUCB1(KLLUCB):
 
     def _level_now(self) -> float:
         t = 1 + self.t / 2
-        return log(5 * self.n_arms * t**4 / (4 * self.delta))
+        return log(5 * self.n_arms * square(t * t) / (4 * self.delta))
 
     def radius(self, arm: int, level: float) -> float:
         return self.scale * sqrt(level / (2 * self.counts[arm]))

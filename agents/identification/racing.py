@@ -2,7 +2,7 @@
 
 from math import log, sqrt
 
-from gym_bandits.agents.base import compiled
+from gym_bandits.agents.base import compiled, square
 from gym_bandits.agents.base.stopping import RacingAgent
 
 
@@ -35,7 +35,7 @@ class SuccessiveElimination(RacingAgent):
 
     def radius(self, arm: int) -> float:
         n = float(self.counts[arm])
-        return self.scale * sqrt(log(4 * self.n_arms * n**2 / self.delta) / (2 * n))
+        return self.scale * sqrt(log(4 * self.n_arms * square(n) / self.delta) / (2 * n))
 
     def nearly_beats(self, arm: int, rival: int, level: float, epsilon: float) -> bool:
         lower, upper = self.means[arm] - self.radius(arm), self.means[rival] + self.radius(rival)

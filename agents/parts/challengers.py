@@ -8,13 +8,14 @@ Each rival then comes out in proportion to its chance of being the best.
 This module has the envelopes. `identification/top_two.py` has the search among the arms.
 """
 
-from math import inf, lgamma, log, pi, sqrt
+from math import inf, log, pi, sqrt
 
 import numpy as np
 
 from gym_bandits.agents.parts.identification.top_two import Enveloped, PlainSearch, ThinnedSearch
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import WIDTH
+from gym_bandits.maths.binomial import log_gamma
 from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior
 from gym_bandits.maths.special import logistic
 
@@ -79,7 +80,7 @@ class BetaChallengerSampler(ChallengerSampler, BetaPosterior):
 
     def log_moment(self, arm: int, tilt: float) -> float:
         a, b = self.shapes(arm)
-        return (lgamma(a + tilt) - lgamma(a)) + (lgamma(b - tilt) - lgamma(b))
+        return (log_gamma(a + tilt) - log_gamma(a)) + (log_gamma(b - tilt) - log_gamma(b))
 
     def log_bound(self, leader: int, rival: int) -> float:
         tilt = self.tilt(rival)

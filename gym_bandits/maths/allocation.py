@@ -12,6 +12,7 @@ Track-and-Stop calls this in every round, compiled: hence scalar loops and no al
 from math import inf, sqrt
 
 from gym_bandits.core.checks import Floats
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths.exponential_families import ExponentialFamily
 
 _TOLERANCE = 1e-8
@@ -49,7 +50,7 @@ def solve_weights(family: ExponentialFamily, means: Floats, weights: Floats) -> 
         if arm != best:
             both = weights[arm] + weights[best]
             share = weights[arm] / both if both > 0 else 0.0
-            gaussian = 0.5 * (gap / (top - means[arm])) ** 2
+            gaussian = 0.5 * square(gap / (top - means[arm]))
             weights[arm] = share if 1e-3 * gaussian < share < 0.99 else gaussian
     tolerance = max(_TOLERANCE, 2e-15 * abs(top) / gap)  # rounding blurs a near tie
     share = weights[second]
@@ -114,7 +115,8 @@ def _match_evidence(
     variance = family.variance(pooled)
     if from_rival == inf or variance <= 0:
         return share, 0.0, 0.0
-    slope = (gap / from_rival) * (gap / variance) * (evidence / from_rival) ** 2 * rest**3
+    slope = (gap / from_rival) * (gap / variance) * square(evidence / from_rival)
+    slope *= rest * rest * rest
     return share, from_top / from_rival, slope
 
 

@@ -25,6 +25,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.jit.primitives import square
 from gym_bandits.maths.exponential_families import ExponentialFamily
 
 # For rewards of scale 1. The least tilt suits gaps that would take some 10¹⁵ pulls to show.
@@ -188,7 +189,7 @@ class BoundedMixture(Mixture):
 @compiled
 class GaussianMixture(Mixture):
     def growth(self, tilt: float, mean: float, m: float) -> tuple[float, float]:
-        return tilt * (mean - m) - (tilt * self.scale) ** 2 / 8, -tilt
+        return tilt * (mean - m) - square(tilt * self.scale) / 8, -tilt
 
 
 def mixture_for(family: str, level: float, scale: float) -> Mixture:
