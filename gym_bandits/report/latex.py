@@ -59,6 +59,7 @@ class Column(NamedTuple):
     is_text: bool  # or else its cells are LaTeX already, and are set flush right
 
 
+@functools.lru_cache(4096)
 def latex_text(text: str, maths: bool = False) -> str:
     """The text as LaTeX that prints it. With `maths`, what lies between dollar signs is kept."""
     parts = MATHS.split(text) if maths else [text]
@@ -123,6 +124,7 @@ def tabulars(columns: Sequence[Column], keys: int, inches: float, maths: bool = 
     return "\\par\\medskip\n".join(tables)
 
 
+@functools.lru_cache(2**16)
 def _width(latex: str) -> float:
     """An estimate in points, which errs on the wide side."""
     printed = re.sub(r"\\ifdefined.*?\\else|\\(textbf|underline|phantom|fi)\b", "", latex)

@@ -26,6 +26,8 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import COLUMN_WIDTH, MATHS, PAGE_WIDTH, clean_width, fold, plain
+from gym_bandits.report.saving.panel import FinalPanel
+from gym_bandits.report.saving.recording import Recorder, RecordingCanvas
 
 # Okabe and Ito's colours for the colour-blind, less their yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -35,8 +37,9 @@ FONT, SMALL_FONT = 8, 7  # points, as printed
 CHARACTERS = 16  # of a label in the small font, in an inch
 LINE_HEIGHT = 0.13  # inches for a line of a label
 NARROWEST_PANEL = 1.6  # inches
+_THOUSANDS = EngFormatter(sep="")
 Entries = list[tuple[Line2D, str]]  # of a legend
-_SAVING: dict[str, dict[str, Any]] = {
+FORMATS: dict[str, dict[str, Any]] = {
     "png": {"dpi": 200, "pil_kwargs": {"compress_level": 3}},
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
@@ -55,6 +58,14 @@ class Chart(Figure):
         return {"image/png": image.getvalue()}
 
 
+class _LogTicks(LogLocator):
+    """Without the ticks beyond the view, which cost as much to make as those that are shown."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks, (low, high) = np.array(super().tick_values(vmin, vmax)), sorted((vmin, vmax))
+        return ticks[(0.999 * low <= ticks) & (ticks <= 1.001 * high)]
+
+
 @dataclass(frozen=True)
 class Place:
     """Where a plot goes: on a user's axes, or in a new figure that is `width` inches wide."""
@@ -62,6 +73,7 @@ class Place:
     ax: Any = None
     width: float | None = None
     in_pyplot: bool = False
+    recorder: Recorder | None = None  # for a figure that is only to be saved
 
     @classmethod
     def checked(cls, ax: Any, width: Any) -> "Place":
@@ -84,7 +96,9 @@ class Canvas:
             self.down = math.ceil(panels / room)
             across = math.ceil(panels / self.down)
             self.figure = _new_figure(width, self.down * _panel_height(width / across), place)
-            self.axes = [self.figure.add_subplot(self.down, across, n + 1) for n in range(panels)]
+            grid = self.figure.add_gridspec(self.down, across)
+            kind = FinalPanel if place.recorder else None
+            self.axes = [self.figure.add_subplot(grid[n], axes_class=kind) for n in range(panels)]
             self.panel_width = width / across
         else:
             self.axes = _given_axes(place.ax, panels)
@@ -154,22 +168,30 @@ class Canvas:
         if not (entries and self.is_own):
             return self.legend_each([entries * (axes is self.axes[-1]) for axes in self.axes])
         width = self.figure.get_figwidth()
-        for columns in range(min(len(entries), int(width / 0.8) + 1), 0, -1):
-            legend = self.figure.legend(
-                *_blank(entries),
-                **_LEGEND,
-                loc="outside lower center",
-                frameon=False,
-                ncols=columns,
-            )
-            self._fill(legend, entries, width - 0.6)
-            size = np.array(legend.get_window_extent().size) / self.figure.dpi
-            # Text is a few per cent wider in some formats than it measures here.
-            if size[0] <= 0.95 * width or columns == 1:
-                break
-            legend.remove()
-        self._grow(size[1])
+        columns = self._legend_columns([label for _, label in entries], width)
+        legend = self.figure.legend(
+            *_blank(entries), **_LEGEND, loc="outside lower center", frameon=False, ncols=columns
+        )
+        self._fill(legend, entries, width - 0.6)
+        self._grow(legend.get_window_extent().height / self.figure.dpi)
         return self.figure
+
+    def _legend_columns(self, labels: Sequence[str], width: float) -> int:
+        """The most columns that fit, found without the cost of making a legend for each."""
+        text, widths = Text(fontsize=SMALL_FONT, figure=self.figure), []
+        for label in labels:
+            self.write(text, label, width - 0.6)
+            widths.append(text.get_window_extent().width / self.figure.dpi)
+        settings, em = matplotlib.rcParams, SMALL_FONT / 72
+        handle = em * (_LEGEND["handlelength"] + settings["legend.handletextpad"])
+        gap, border = em * _LEGEND["columnspacing"], em * settings["legend.borderpad"]
+        # Unless it is recorded, text is a few per cent wider in some formats than it measures here.
+        room = width * (0.99 if isinstance(self.figure.canvas, RecordingCanvas) else 0.95)
+        for columns in range(min(len(labels), int(width / 0.8) + 1), 1, -1):
+            needed = sum(part.max() + handle + gap for part in np.array_split(widths, columns))
+            if needed - gap + 2 * border <= room:
+                return columns
+        return 1
 
     def _grow(self, inches: float) -> None:
         """Add this height, and that of the titles' extra lines, so that the panels keep theirs."""
@@ -200,6 +222,8 @@ def _panel_height(width: float) -> float:
 
 def _new_figure(width: float, height: float, place: Place) -> Figure:
     settings: dict[str, Any] = {"figsize": (width, height), "dpi": 200, "layout": "constrained"}
+    if place.recorder:
+        return RecordingCanvas(Figure(**settings), place.recorder).figure
     # A window can be made on the main thread only.
     if not place.in_pyplot or threading.current_thread() is not threading.main_thread():
         return Chart(**settings)
@@ -269,7 +293,7 @@ def style_axes(axes: Axes, x: str, y: str, title: str = "") -> None:
             decades = np.ptp(np.log10(axis.get_view_interval()))
             room = 2.8 * inches / decades  # for so many labels in a decade
             subs = (1, 2, 5) if room >= 3 else (1, 3) if room >= 2 else (1,)
-            axis.set_major_locator(LogLocator(subs=subs) if decades > 0.8 else MaxNLocator(4))
+            axis.set_major_locator(_LogTicks(subs=subs) if decades > 0.8 else MaxNLocator(4))
             axis.set_major_formatter("{x:,g}")
     axes.minorticks_off()
 
@@ -279,21 +303,10 @@ def _inches(axes: Axes) -> Floats:
 
 
 def _short(value: float, _: Any) -> str:
-    return EngFormatter(sep="")(value) if abs(value) >= 1000 else f"{value:g}".replace("-", "−")
+    return _THOUSANDS(value) if abs(value) >= 1000 else f"{value:g}".replace("-", "−")
 
 
 def save_as(figure: Figure, target: Path | io.BytesIO, format: str) -> None:
     # Fixed ids and no dates make the files reproducible.
     with matplotlib.rc_context({"svg.hashsalt": "gym_bandits"}):
-        figure.savefig(target, format=format, **_SAVING[format])
-
-
-def save_figure(figure: Figure, folder: Path, name: str) -> Path:
-    """Write name.png, name.pdf and name.svg, and return the last."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if engine := figure.get_layout_engine():  # lay out once, not once for each format
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    for format in _SAVING:
-        save_as(figure, folder / f"{name}.{format}", format)
-    return folder / f"{name}.svg"
+        figure.savefig(target, format=format, **FORMATS[format])

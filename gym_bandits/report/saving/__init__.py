@@ -1,0 +1,1 @@
+"""What makes it quick to save many figures in several formats."""
