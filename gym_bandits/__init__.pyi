@@ -30,3 +30,5 @@ from .study.study import BenchmarkError as BenchmarkError
 from .study.trace import trace as trace
 from .study.tune import Tuned as Tuned
 from .study.tune import tune as tune
+
+__version__: str

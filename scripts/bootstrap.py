@@ -5,6 +5,7 @@ python3 scripts/bootstrap.py test [pytest's arguments]
 """
 
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -13,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 # What `gym-bandits attack thompson` finds.
 TRAP = (
     "Bandit-Adversarial-v0(means=[[0.0, 0.0], [0.142, 0.889], [1.0, 0.025]], "
@@ -28,16 +30,42 @@ COMMANDS = {
     ],
     "test": [BIN / "python", "-m", "pytest", "-n", "auto", "--dist", "loadfile"],
 }
+EXTRAS = {"demo": "sb3", "test": "dev"}
 
 
-def install() -> None:
-    wanted, stamp = (ROOT / "pyproject.toml").read_bytes(), VENV / "installed.toml"
-    if stamp.exists() and stamp.read_bytes() == wanted:
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def pip(*arguments: str, quiet: bool = False) -> bool:
+    """Whether pip succeeded. Its progress goes to standard error, away from the results."""
+    command = [BIN / "python", "-m", "pip", *arguments]
+    errors = subprocess.DEVNULL if quiet else None
+    return subprocess.run(command, stdout=sys.stderr, stderr=errors).returncode == 0
+
+
+def install_cpu_torch(torch: str) -> None:
+    """On Linux the usual build brings CUDA, which these small networks do not use."""
+    say("Looking for Torch's CPU build ...")
+    alone = "install", "--no-deps", f"{torch}+cpu"  # all else comes from the user's own index
+    elsewhere = "--index-url", CPU_INDEX, "--retries", "1", "--timeout", "10"
+    if not (pip(*alone, quiet=True) or pip(*alone, *elsewhere, quiet=True)):
+        say("It is out of reach. The usual build brings CUDA, which is several GB.")
+
+
+def install(extra: str) -> None:
+    wanted = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    stamps = [VENV / f"installed-{name}.toml" for name in (extra, "dev")]  # dev has everything
+    if any(stamp.exists() and stamp.read_text(encoding="utf-8") == wanted for stamp in stamps):
         return
-    print(f"Installing into {VENV} ...", file=sys.stderr)
+    say(f"Installing into {VENV} ...")
     venv.create(VENV, with_pip=True)
-    subprocess.run([BIN / "python", "-m", "pip", "install", "-q", "-e", f"{ROOT}[dev]"], check=True)
-    stamp.write_bytes(wanted)
+    (torch,) = re.findall(r'"(torch==[\d.]+)"', wanted)
+    if sys.platform == "linux" and not any(VENV.glob(f"lib/*/*/{torch.replace('==', '-')}*")):
+        install_cpu_torch(torch)
+    if not pip("install", torch, "-e", f"{ROOT}[{extra}]"):
+        sys.exit("pip failed, for the reason above. Run this again to carry on.")
+    stamps[0].write_text(wanted, encoding="utf-8")
 
 
 if __name__ == "__main__":
@@ -45,5 +73,5 @@ if __name__ == "__main__":
         sys.exit("gym_bandits needs Python 3.11 or later.")
     if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
         sys.exit(__doc__)
-    install()
+    install(EXTRAS[sys.argv[1]])
     sys.exit(subprocess.run([*COMMANDS[sys.argv[1]], *sys.argv[2:]], cwd=ROOT).returncode)

@@ -1,12 +1,16 @@
 """The `gym-bandits` command."""
 
+import io
 import sys
 
 from cyclopts import App, CycloptsError
 
+from gym_bandits import __version__
 from gym_bandits.errors import InputError
 
-app = App(name="gym-bandits", help="Benchmark bandit algorithms and RL learners.")
+app = App(
+    name="gym-bandits", help="Benchmark bandit algorithms and RL learners.", version=__version__
+)
 # Named, not imported, so that each command loads only what it needs.
 app.command("gym_bandits.cli.run:run", name="run", help="Play agents on environments.")
 app.command("gym_bandits.cli.identify:run", name="identify", help="Find the best arm.")
@@ -23,6 +27,8 @@ app.command("gym_bandits.cli.describe:describe", name="describe", help="Show a r
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has no Greek
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(exit_on_error=False)
     except CycloptsError:  # already printed; the parser's own status varies by version

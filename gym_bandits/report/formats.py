@@ -1,6 +1,7 @@
 """Any Polars frame as CSV, JSON, Markdown or HTML. Text stays text in each."""
 
 import html
+import json
 import math
 import re
 from collections.abc import Callable
@@ -90,8 +91,11 @@ def numeric(frame: pl.DataFrame) -> list[bool]:
 
 
 def to_json(frame: pl.DataFrame) -> str:
-    """One strict JSON list of rows, at full precision. NaN and infinity become null."""
-    return frame.write_json() + "\n"
+    """One strict JSON list of rows, at full precision. NaN and infinity become null.
+
+    It is ASCII, so that it survives any encoding of standard output.
+    """
+    return re.sub(r"[^\0-\x7f]+", lambda text: json.dumps(text[0])[1:-1], frame.write_json()) + "\n"
 
 
 def to_csv(frame: pl.DataFrame) -> str:

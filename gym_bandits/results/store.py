@@ -7,6 +7,7 @@ earlier/study-N/            an earlier manifest, with the plots and report made 
 """
 
 import contextlib
+import errno
 import io
 import itertools
 import json
@@ -40,6 +41,8 @@ _SCHEMA: dict[str, Any] = {
     HONEST: pl.Float64,
     HONEST + CURVE: pl.List(pl.Float64),
 }
+# How network file systems refuse flock. filelock itself handles ENOSYS, as on Lustre.
+_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 _RUN_FILE = re.compile(r"([0-9a-f]{24}-[0-9a-f]{8})-\d+-[0-9a-f]{8}\.parquet")
 
 
@@ -105,17 +108,28 @@ class Store:
 
     @contextlib.contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
-        """A context that holds the write lock. The system frees it if its holder is killed."""
+        """A context that holds the write lock. The system frees it if its holder is killed.
+
+        Without flock the lock is a file, which only its holder's machine can tell is stale.
+        """
         import filelock
 
-        with self._writing():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(self.folder / ".lock", is_singleton=True)
+        def acquired(lock: filelock.BaseFileLock) -> filelock.BaseFileLock:
             try:
                 lock.acquire(blocking=False)
             except filelock.Timeout:
                 say(f"Waiting for another command to finish with {str(self.folder)!r}.")
                 lock.acquire()
+            return lock
+
+        with self._writing():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock = acquired(filelock.FileLock(self.folder / ".lock", is_singleton=True))
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                lock = acquired(filelock.SoftFileLock(self.folder / ".held", is_singleton=True))
         try:
             self._refuse_foreign_files()
             yield
@@ -233,4 +247,4 @@ def _checksum(content: bytes) -> str:
 
 def _move(path: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    path.rename(folder / path.name)
+    path.replace(folder / path.name)  # on Windows, `rename` refuses a name that is taken

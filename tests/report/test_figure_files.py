@@ -24,6 +24,9 @@ from gym_bandits.report.style import Canvas, Place
 from gym_bandits.results.measures import Measure
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler on PATH")
+same_sizes = pytest.mark.skipif(
+    matplotlib.__version_info__ < (3, 11), reason="its formats disagree on the height of text"
+)
 
 
 def line(title, top, place, maths=False):
@@ -54,6 +57,7 @@ def words(pdf):
     return [box[4] for box in boxes], np.array([box[:4] for box in boxes], float)
 
 
+@same_sizes
 def test_the_picture_is_that_of_savefig(results, tmp_path):
     env = results.envs[0]
     few = results.select(envs=env, agents=["ucb1", "<b>"])
@@ -74,7 +78,7 @@ def test_the_picture_is_that_of_savefig(results, tmp_path):
         ("ε-greedy ≥ Tsallis", 1, False),
         ("Above 1e7, which stands on the axis", 3e7, False),
         ("e\u0301 has two characters", 1, False),
-        (r"Maths: $\alpha^2$", 1, True),
+        pytest.param(r"Maths: $\alpha^2$", 1, True, marks=same_sizes),
     ],
 )
 def test_a_pdf_has_the_words_of_savefig_in_their_places(title, top, maths, tmp_path):
