@@ -17,14 +17,13 @@ from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.layout import (
     PACKED_REF,
     FieldType,
-    Layout,
     field_type_of,
     is_marked,
     layout_of,
 )
 from gym_bandits.jit.memory import Constant
 from gym_bandits.jit.native import can_compile, native
-from gym_bandits.jit.warm_up import WarmingMethod, allowance_for
+from gym_bandits.jit.warm_up import WarmingMethod, allowance_for, can_warm_up
 
 Class = TypeVar("Class", bound=type)
 State = TypeVar("State")
@@ -159,18 +158,13 @@ def bind(obj: object, method: str, *kinds: FieldType, name: str = "") -> Callabl
         return plain
     layout = layout_of(obj)
     entry = EntryPoint(getattr(type(obj), method), (layout, *kinds))
-    may_warm_up = name and PACKED_REF not in vars(obj) and RUNS_AS not in vars(obj)
-    if may_warm_up and (allowance := allowance_for(entry)) and not _holds_agents(layout):
+    is_unsettled = name and PACKED_REF not in vars(obj) and RUNS_AS not in vars(obj)
+    if is_unsettled and (allowance := allowance_for(entry)) and can_warm_up(obj, layout):
         return WarmingMethod(obj, name, plain, allowance)
     if not can_compile():
         use_python(obj)
         return plain
     return functools.partial(native(entry), packed(obj, layout).address)
-
-
-def _holds_agents(layout: Layout) -> bool:
-    """Such a part would change over by itself, in the middle of its holder's call."""
-    return any(hasattr(part.cls, "_bound_names") for part in layout.with_parts()[1:])
 
 
 class LazyMethod:

@@ -10,11 +10,12 @@ import time
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_bandits.jit.block import closes_arrays, unpack
 from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.inspection import is_ours
-from gym_bandits.jit.layout import Array, Layout
+from gym_bandits.jit.layout import Layout
 from gym_bandits.jit.native import is_cached, is_compiler_loaded
 
 # The time in Python after which it pays to import Numba and load the code, or else to compile it.
@@ -56,6 +57,22 @@ def _numpy_rounds_alike() -> bool:
     return all(whole.normal(0.1, 0.3) == 0.1 + 0.3 * in_steps.standard_normal() for _ in range(50))
 
 
+def can_warm_up(obj: object, layout: Layout) -> bool:
+    # An agent inside it would change over by itself, in the middle of a call.
+    if any(hasattr(part.cls, "_bound_names") for part in layout.with_parts()[1:]):
+        return False
+    # An unpickled array may lie in a `bytes`, and NumPy would then refuse to open it again.
+    bases = (getattr(array.base, "base", array.base) for array in _arrays_to_close(obj, layout))
+    return bytes not in map(type, bases)
+
+
+def _arrays_to_close(obj: object, layout: Layout) -> list[NDArray[Any]]:
+    """Views come last, since they can be opened only after their bases."""
+    fields = layout.fields if closes_arrays(layout.cls) else ()
+    values = (vars(obj)[field.name] for field in fields)
+    return sorted((v for v in values if type(v) is np.ndarray), key=lambda v: v.base is not None)
+
+
 class WarmingMethod:
     """A `LazyMethod`'s value while it runs as Python. Its arrays are open only during a call."""
 
@@ -63,10 +80,7 @@ class WarmingMethod:
 
     def __init__(self, obj: object, name: str, method: Any, allowance: Allowance) -> None:
         self.obj, self.name, self.method, self.allowance = obj, name, method, allowance
-        fields = allowance.entry.layouts[0].fields if closes_arrays(type(obj)) else ()
-        names = (field.name for field in fields if isinstance(field.kind, Array))
-        arrays = (vars(obj)[name] for name in names if type(vars(obj)[name]) is np.ndarray)
-        self.arrays = sorted(arrays, key=lambda array: array.base is not None)  # views open last
+        self.arrays = _arrays_to_close(obj, allowance.entry.layouts[0])
         self._set_open(False)
 
     def __call__(self, *arguments: Any) -> Any:

@@ -28,7 +28,7 @@ def stirling_remainder(n: float) -> float:
 
 
 def _stirling_series(n: float) -> float:
-    x = 1 / (n * n)
+    x = 1 / n / n
     tail = 1 / 1680 - x * (1 / 1188 - x * (691 / 360360 - x / 156))
     return (1 / 12 - x * (1 / 360 - x * (1 / 1260 - x * tail))) / n
 

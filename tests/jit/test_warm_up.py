@@ -149,6 +149,18 @@ def test_while_it_warms_up_an_agent_is_guarded_and_copied_as_ever(python_for):
     assert is_compiled(agent)
 
 
+@pytest.mark.parametrize("protocol", [4, 5])
+@pytest.mark.parametrize("env_id", [ENV, "Bandit-Contextual-v0"])
+def test_large_arrays_survive_pickling_while_it_warms_up(env_id, protocol, python_for):
+    python_for(np.inf)
+    env = gym.make(env_id, n_arms=300)
+    agent = gym_bandits.make_agent("ucb1" if env_id == ENV else "linucb", env, seed=0)
+    obs, _ = env.reset(seed=0)
+    agent.observe(agent.act(obs), 1.0)
+    pairs = (env, agent), pickle.loads(pickle.dumps((env, agent), protocol))
+    assert len({tuple(e.step(a.act(obs))[1] for _ in range(5)) for e, a in pairs}) == 1
+
+
 def test_a_users_class_is_compiled_at_once(monkeypatch):
     @gym_bandits.compiled
     class Mine(agents.UCB1):
