@@ -16,7 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.jit.inspection import globals_in, is_local, module_of, names_in, package_of
+from gym_bandits.jit.inspection import globals_in, names_in, package_of
+from gym_bandits.jit.packages import is_installed, module_of
 
 Code = type | FunctionType | ModuleType
 _NUMERICAL = ("numba", "numpy", "scipy")  # compiled code runs Numba's version of these, or none
@@ -24,7 +25,7 @@ _PLAIN = (bool, int, float, complex, str, bytes, range, slice, type(None), type(
 # Our classes call these modules, but only from Python. They hold caches, which are not code.
 _PYTHON_ONLY = (
     *("block", "compiling", "copying", "index_promise"),
-    *("inspection", "ownership", "prepare_agent", "trial"),
+    *("inspection", "ownership", "packages", "prepare_agent", "trial"),
 )
 _BODY = operator.attrgetter("__code__", "__defaults__", "__kwdefaults__")
 _ABSENT = object()
@@ -156,7 +157,7 @@ class _CompiledCode(CodeHash):
             return True
         if self.compiles and not isinstance(value, type):
             return package in _NUMERICAL
-        return hasattr(module, "__file__") and not is_local(module)
+        return module is not None and hasattr(module, "__file__") and is_installed(module)
 
     def add_code(self, value: Code) -> None:
         if self.is_library(value):

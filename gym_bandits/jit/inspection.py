@@ -5,14 +5,10 @@ import functools
 import inspect
 import itertools
 import linecache
-import site
-import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _ATTRIBUTE_OPS = ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
 _LIBRARIES = ("gym_bandits", "numba", "numpy", "scipy")
@@ -23,21 +19,6 @@ def package_of(code: type | FunctionType | ModuleType) -> str:
     if isinstance(code, type):
         return str(code.__module__).partition(".")[0]
     return str(getattr(code, "__globals__", vars(code)).get("__name__")).partition(".")[0]
-
-
-def module_of(value: Any) -> ModuleType | None:
-    if isinstance(value, ModuleType):
-        return value
-    return sys.modules.get(getattr(value, "__module__", None) or "")
-
-
-def is_local(module: ModuleType | None) -> bool:
-    """Whether it is the user's own source: neither ours nor an installed package's."""
-    if module is None or module.__name__.partition(".")[0] == "gym_bandits":
-        return False
-    file = vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), "")
-    is_source = bool(file) and not file.endswith((".so", ".pyd"))
-    return module.__name__ == "__main__" or (is_source and not file.startswith(_INSTALLED))
 
 
 def is_ours(code: type | FunctionType) -> bool:

@@ -3,7 +3,6 @@ import types
 
 import pytest
 
-from gym_bandits.jit import inspection
 from gym_bandits.jit.fingerprint import fingerprint
 from gym_bandits.jit.inspection import globals_in
 
@@ -120,7 +119,7 @@ def test_an_upgraded_package_shows_in_a_compiled_class_that_builds_on_it(edit, m
         }
         for name, source in sources.items():
             package = types.ModuleType(name)
-            package.__file__ = f"{inspection._INSTALLED[0]}/{name}.py"
+            package.__file__ = f"/lib/site-packages/{name}.py"
             exec(source.replace(old, new), vars(package))
             monkeypatch.setitem(sys.modules, name, package)
         imports = "from lab_tools import bonus as later\nfrom lab_agents import Base\n@compiled"

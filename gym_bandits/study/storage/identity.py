@@ -14,7 +14,6 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterator
-from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -22,7 +21,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.jit.fingerprint import Code, CodeHash, fingerprint
-from gym_bandits.jit.inspection import instructions, is_local, module_of, nested_code, package_of
+from gym_bandits.jit.inspection import instructions, nested_code, package_of
+from gym_bandits.jit.packages import checkout_of, is_own, module_of, versions_of
 from gym_bandits.sim.jobs import Job
 
 _CACHED = type(functools.cache(len))
@@ -38,11 +38,21 @@ class Identity(NamedTuple):
 
 
 def versions(learners: bool) -> dict[str, str]:
-    names = ["gymnasium-bandits", "gymnasium", "numba", "numpy", "scipy"]
-    return {name: _version(name) for name in names + ["stable-baselines3", "torch"] * learners}
+    always = ["gym_bandits", "gymnasium", "numba", "numpy", "scipy"]
+    return versions_of(*always, *["stable_baselines3", "torch"] * learners)
 
 
-_version = functools.cache(version)
+def _release(code: Code | str) -> str:
+    """What changes with one of our classes or functions, or with the package of this name."""
+    if not isinstance(code, str):
+        return fingerprint(code)
+    package = sys.modules.get(code)
+    release = hashlib.sha256(str(getattr(package, "__version__", "")).encode())
+    if package and checkout_of(package):  # it is edited without a new version
+        folders = map(Path, vars(package).get("__path__", ()))
+        files = sorted(file for folder in folders for file in folder.rglob("*.py"))
+        release.update(ascii(list(_file_hashes(files or package.__file__))).encode())
+    return release.hexdigest()
 
 
 class Identities:
@@ -50,11 +60,11 @@ class Identities:
 
     def __init__(self) -> None:
         self._bandits: dict[int, Identity] = {}
-        self._ours = functools.cache(fingerprint)
+        self._release = functools.cache(_release)
 
     def of(self, job: Job) -> Identity:
         if id(job.bandit) not in self._bandits:
-            self._bandits[id(job.bandit)] = identity(job.bandit, type(job.bandit))
+            self._bandits[id(job.bandit)] = identity(job.bandit, type(job.bandit), self._release)
         bandit = self._bandits[id(job.bandit)]
         parts = {field.name: getattr(job, field.name) for field in dataclasses.fields(job)} | {
             "job": type(job),
@@ -68,7 +78,7 @@ class Identities:
             # Shows what a constructor read from files, settings or the clock. A learner holds
             # a live environment, so only its code and arguments count.
             parts["agent"] = None if job.needs_process else job.recipe.build(job.bandit, 0)
-        whole = identity(parts, job.recipe.factory, self._ours)
+        whole = identity(parts, job.recipe.factory, self._release)
         return Identity(whole.digest, whole.is_complete and bandit.is_complete)
 
 
@@ -81,15 +91,16 @@ def _file_hashes(value: Any) -> Iterator[str]:
             yield hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def identity(value: Any, author: Any = None, ours: Callable[[Any], str] = fingerprint) -> Identity:
+def identity(value: Any, author: Any = None, release: Callable[[Any], str] = _release) -> Identity:
     """The package that defines `author` is examined even if it is an installed one."""
-    walk = _Values(value, getattr(module_of(author), "__name__", "").partition(".")[0], ours)
+    walk = _Values(value, author, release)
     return Identity(walk.digest, walk.is_complete)
 
 
 class _Values(CodeHash):
-    def __init__(self, value: Any, package: str, ours: Callable[[Any], str]) -> None:
-        self.package, self.ours, self.is_complete = package, ours, True
+    def __init__(self, value: Any, author: Any, release: Callable[[Any], str]) -> None:
+        self.author, self.release, self.is_complete = author, release, True
+        self.package = getattr(module_of(author), "__name__", "").partition(".")[0]
         super().__init__(value)
 
     def sort_key(self, item: Any) -> str:
@@ -97,7 +108,8 @@ class _Values(CodeHash):
 
     def is_library(self, value: Code) -> bool:
         is_authors = package_of(value) == self.package != "gym_bandits"
-        return not (is_authors or module_of(value) is None or is_local(module_of(value)))
+        module = module_of(value)
+        return not (is_authors or module is None or is_own(module, [self.author]))
 
     def add_object(self, value: Any) -> None:
         try:
@@ -110,8 +122,9 @@ class _Values(CodeHash):
         package, is_library = package_of(value), self.is_library(value)
         self.is_complete &= is_library and package in _TRUSTED
         if is_library:
-            release = getattr(sys.modules.get(package), "__version__", "")
-            self.note(value.__name__, package, str(release))
+            self.note(value.__name__, package)
+            if package != "gym_bandits":
+                self.note(self.release(package))
         if isinstance(value, ModuleType):
             if not is_library:
                 self.add_members(value)
@@ -120,7 +133,7 @@ class _Values(CodeHash):
             if isinstance(value, FunctionType):
                 self.add((vars(value), *_imports(value)))
         elif package == "gym_bandits":
-            self.note(self.ours(value))
+            self.note(self.release(value))
         elif closure := getattr(value, "__closure__", None):
             # Anybody's decorator or factory can make a function that holds a user's values.
             self.add((*(cell.cell_contents for cell in closure), value.__defaults__, vars(value)))  # type: ignore[union-attr]
