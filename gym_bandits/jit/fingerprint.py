@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.jit.inspection import globals_in, names_in, package_of
+from gym_bandits.jit.inspection import body_of, globals_in, names_in, package_of
 from gym_bandits.jit.packages import is_installed, module_of
 
 Code = type | FunctionType | ModuleType
@@ -116,7 +116,7 @@ class CodeHash:
 
     def add_members(self, owner: type | ModuleType) -> None:
         """Python adds attributes of its own as it goes; of those only methods are code."""
-        for name, member in sorted(vars(owner).items()):
+        for name, member in sorted(body_of(owner).items()):
             if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")):
                 self.add_global(vars(owner), name, [])
 

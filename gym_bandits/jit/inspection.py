@@ -10,7 +10,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
-_ATTRIBUTE_OPS = ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
+_ATTRIBUTE_OPS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "STORE_ATTR")
 _LIBRARIES = ("gym_bandits", "numba", "numpy", "scipy")
 
 
@@ -89,15 +89,20 @@ def users_functions(members: Iterable[Any]) -> list[FunctionType]:
     return found
 
 
+def body_of(owner: type | ModuleType) -> dict[str, Any]:
+    """Its members, less the function in which Python 3.14 keeps its annotations."""
+    return {name: each for name, each in vars(owner).items() if not name.startswith("__annotat")}
+
+
 def users_members(cls: type) -> dict[str, Any]:
     """What users wrote in the bodies of the class and its bases, by name."""
     bases = (base for base in reversed(cls.__mro__[:-1]) if not is_ours(base))
-    return {name: member for base in bases for name, member in vars(base).items()}
+    return {name: member for base in bases for name, member in body_of(base).items()}
 
 
 def users_methods(cls: type, *, but: Iterable[str] = ()) -> list[FunctionType]:
     """A user's methods, overridden ones included, and the functions that they call."""
-    members = (vars(base).items() for base in cls.__mro__[:-1] if not is_ours(base))
+    members = (body_of(base).items() for base in cls.__mro__[:-1] if not is_ours(base))
     return users_functions(m for name, m in itertools.chain(*members) if name not in but)
 
 
@@ -146,7 +151,7 @@ def _uses(whole: CodeType, file: str) -> list[Use]:  # code from two files may c
         receivers: dict[str, bool] = {}
         for at, step in enumerate(steps):
             if step.opname in _ATTRIBUTE_OPS:
-                on_self = _is_self(steps[max(at - 4, 0) : at], whole)
+                on_self = "SUPER" in step.opname or _is_self(steps[max(at - 4, 0) : at], whole)
                 if steps[at - 1].opname == "SWAP":  # the end of `x.name += y`, whose start had x
                     on_self = receivers.get(step.argval, False)
                 receivers[step.argval] = on_self
