@@ -41,6 +41,9 @@ class BenchmarkError(RuntimeError):
         super().__init__(message)
         self.results = results
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (*self.args, self.results), vars(self)
+
 
 class Study:
     """`settings` holds `benchmark`'s keywords, and `recorder` says what is measured.
