@@ -1,6 +1,7 @@
 """Where chunks are played: the contract, and this machine's threads and processes."""
 
 import contextlib
+import multiprocessing
 import os
 import signal
 from collections.abc import Sequence
@@ -77,6 +78,8 @@ class LocalBackend(Backend):
         return future
 
     def _can_be_sent(self, job: Job) -> bool:
+        if multiprocessing.current_process().daemon:  # a pool's worker may not start processes
+            return False
         if id(job) not in self._packed:
             self._packed[id(job)] = None
             with contextlib.suppress(InputError):
