@@ -22,6 +22,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class Backend:
     chunk_seconds = 0.25
     spare = 1  # chunks in flight for each worker
+    backlog = 0  # chunks in flight besides those
 
     def __init__(self, workers: int) -> None:
         self.workers = workers

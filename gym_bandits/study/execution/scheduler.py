@@ -101,7 +101,8 @@ class Scheduler:
         early = {chunk.task: chunk.run_seconds for chunk in running if not chunk.task.runs_done}
         costs = {task: early.get(task) or task.run_seconds for task in self.tasks if task.todo}
         waiting = sum(task.runs_left * cost for task, cost in costs.items())
-        under_way = [chunk.seconds_left() for chunk in running]
+        under_way = [chunk.seconds_left() for chunk in running[: self.backend.workers]]
+        waiting += sum(len(c.runs) * c.task.run_seconds for c in running[self.backend.workers :])
         return max([(waiting + sum(under_way)) / self.backend.workers, *under_way, *costs.values()])
 
     def outcomes(self, tick: Callable[[], None]) -> Generator[Outcome]:
@@ -122,7 +123,7 @@ class Scheduler:
             backend.close(list(self._running))
 
     def _fill(self, threads_only: bool) -> None:
-        room = self.backend.workers * self.backend.spare
+        room = self.backend.workers * self.backend.spare + self.backend.backlog
         while len(self._running) < room and (task := self._next()):
             if (threads_only and not task.job.frees_gil) or self._launch(task).done():
                 return
@@ -167,9 +168,11 @@ class Scheduler:
         task.todo = []
         self._waiting.pop(task, None)
         # Earlier runs go on, so that the fault reported is the first, whatever the workers.
-        for other in self._running.values():
+        for later, other in list(self._running.items()):
             if other.task is task and other.runs.start > runs.start:
                 other.control[STOP] = 1
+                if not later.done() and later.cancel():
+                    del self._running[later]
         return Outcome(task, runs, {}, 0.0, _located(error, runs))
 
 
