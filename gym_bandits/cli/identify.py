@@ -7,7 +7,7 @@ from gym_bandits.cli.options import Format, Specs, cluster_at, labelled, with_op
 from gym_bandits.cli.run import gathered
 from gym_bandits.errors import InputError
 from gym_bandits.study.benchmark import benchmark
-from gym_bandits.study.identify import identify
+from gym_bandits.study.identify import identification_of, identify
 from gym_bandits.study.settings import settings_of
 from gym_bandits.study.study import BenchmarkError
 
@@ -38,10 +38,8 @@ def run(
     with gathered(study, options, identifying=True) as settings, cluster_at(scheduler) as executor:
         if not (settings.get("envs") and settings.get("agents")):
             raise InputError("Give --env and --agent, or a study file that lists envs and agents.")
-        if (usual := settings.pop("other_runs", None)) and isinstance(settings["runs"], dict):
-            settings["runs"] = dict.fromkeys(settings["agents"], usual) | settings["runs"]
         try:
-            results = identify(**settings, executor=executor)
+            results = identification_of(**settings).run(executor)
         except BenchmarkError as error:
             results = error.results
     results.show(format)

@@ -59,7 +59,13 @@ def identify(
         runs: Runs of each pair. By default, 1,000 if it is compiled and else 100. In Python, it
             may be a dict from an agent's label to its runs.
     """
-    settings = with_defaults({**locals(), "checkpoints": ()})
+    return identification_of(**locals()).run(executor)
+
+
+def identification_of(envs: Any, agents: Any, **given: Any) -> Study:
+    """The study that `identify`'s arguments describe, checked but not yet run."""
+    settings = with_defaults({**given, "checkpoints": ()})
+    delta, budget, epsilon, max_pulls = map(given.get, ("delta", "budget", "epsilon", "max_pulls"))
     if (delta is None) == (budget is None):
         raise InputError(
             "Give either delta, to stop at a confidence, or budget, to stop after so many pulls."
@@ -82,7 +88,7 @@ def identify(
     if epsilon:
         for pair in study.jobs:  # T* and its bound are for the one best arm
             pair.facts.update(epsilon=epsilon, complexity=None)
-    return study.run(executor)
+    return study
 
 
 def _fixed_bandits(envs: Any, limit: int | None, agents: int) -> dict[str, Bandit]:
