@@ -7,10 +7,12 @@ from typing import Any
 
 from gym_bandits.core import checks
 from gym_bandits.core.checks import Ints
-from gym_bandits.errors import LOG, InputError
+from gym_bandits.errors import LOG, InputError, warn_once
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.execution.backends import Backend, LocalBackend, submit_to
 from gym_bandits.study.execution.serialization import pack, play, play_packed, software
+
+INLINE_BYTES = 250_000
 
 
 class ExecutorBackend(Backend):
@@ -34,7 +36,13 @@ class ExecutorBackend(Backend):
 
 
 class DaskBackend(ExecutorBackend):
-    """A Dask client. Dask itself plays a lost worker's chunks again."""
+    """A Dask client. Dask itself plays a lost worker's chunks again.
+
+    An adaptive cluster asks for a worker for every 5 s of work that it can see. So more than that
+    waits for each worker, and enough besides to ask for about a hundred at once.
+    """
+
+    chunk_seconds, spare, backlog = 2.0, 8, 256
 
     def __init__(self, client: Any) -> None:
         super().__init__(client.get_executor(pure=False), 1)
@@ -49,11 +57,17 @@ class DaskBackend(ExecutorBackend):
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         super().prepare(jobs)
-        # A job is sent once, as a task: unlike scattered data, that outlives its worker.
-        self._packed = {
-            key: self.client.submit(bytes, packed, pure=False)
-            for key, packed in self._packed.items()
-        }
+        # Dask favours the worker that holds a task's input, so a job goes inside each chunk. Only
+        # a large one is sent once, as a task: unlike scattered data, that outlives its worker.
+        for key, packed in self._packed.items():
+            if len(packed) > INLINE_BYTES:
+                self._packed[key] = self.client.submit(bytes, packed, pure=False)
+        threads = max(self.client.nthreads().values(), default=1)
+        if threads > 1 and not all(job.frees_gil for job in jobs):
+            warn_once(
+                "Python agents and learners play one at a time in each Dask worker. To use every "
+                "core, start more workers, with one thread each."
+            )
 
     def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
         if time.monotonic() > self._counted + 2 and self.client.status == "running":
