@@ -22,11 +22,14 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class Backend:
     chunk_seconds = 0.25
     spare = 1  # chunks in flight for each worker
-    backlog = 0  # chunks in flight besides those
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._packed: dict[int, Any] = {}
+
+    def room(self) -> int:
+        """How many chunks may be in flight."""
+        return self.workers * self.spare
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Raise now whatever would stop a job from starting."""

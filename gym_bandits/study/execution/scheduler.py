@@ -123,7 +123,7 @@ class Scheduler:
             backend.close(list(self._running))
 
     def _fill(self, threads_only: bool) -> None:
-        room = self.backend.workers * self.backend.spare + self.backend.backlog
+        room = self.backend.room()
         while len(self._running) < room and (task := self._next()):
             if (threads_only and not task.job.frees_gil) or self._launch(task).done():
                 return
