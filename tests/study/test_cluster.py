@@ -14,6 +14,8 @@ import pytest
 from gym_bandits import BenchmarkError, benchmark, identify, load
 from gym_bandits.cli import app
 from gym_bandits.errors import warn_once
+from gym_bandits.study.benchmark import study_of
+from gym_bandits.study.execution import executors
 from gym_bandits.study.storage.pair import Pair
 
 distributed = pytest.importorskip("distributed")
@@ -111,8 +113,9 @@ class Waiting:
 
 
 @pytest.fixture
-def empty():
+def empty(monkeypatch):
     """A client whose cluster has no workers yet."""
+    monkeypatch.setattr(executors, "PATIENCE_SECONDS", 0.0)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     options |= {"processes": False, "protocol": "tcp://", "scheduler_kwargs": {"dashboard": False}}
     with (
@@ -146,6 +149,17 @@ def test_an_adaptive_cluster_grows(empty, tmp_path):
     empty.cluster.adapt(maximum=4, interval="50ms")
     with held_study(empty, tmp_path / "gate", 60):
         wait_until(lambda: len(empty.nthreads()) == 4)
+
+
+def test_the_backlog_waits_for_the_first_result(empty, monkeypatch):
+    monkeypatch.setattr(executors, "PATIENCE_SECONDS", 1e9)
+    [job] = study_of(ENV, Waiting, horizon=1).jobs.values()
+    backend = executors.DaskBackend(empty)
+    backend.prepare([job])
+    backend.submit(job, range(1), None, 0.0)
+    assert backend.room() == 2
+    empty.cluster.scale(1)
+    wait_until(lambda: backend.room() > 256)
 
 
 def test_every_worker_gets_chunks_and_none_waits_for_another_task(empty, tmp_path):

@@ -1,5 +1,6 @@
 """Playing chunks on a user's executor or Dask cluster."""
 
+import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from gym_bandits.study.execution.backends import Backend, LocalBackend, submit_t
 from gym_bandits.study.execution.serialization import pack, play, play_packed, software
 
 INLINE_BYTES = 250_000
+PATIENCE_SECONDS = 10.0  # for a cluster's first result
 
 
 class ExecutorBackend(Backend):
@@ -36,17 +38,14 @@ class ExecutorBackend(Backend):
 
 
 class DaskBackend(ExecutorBackend):
-    """A Dask client. Dask itself plays a lost worker's chunks again.
+    """A Dask client. Dask itself plays a lost worker's chunks again."""
 
-    An adaptive cluster asks for a worker for every 5 s of work that it can see. So more than that
-    waits for each worker, and enough besides to ask for about a hundred at once.
-    """
-
-    chunk_seconds, spare, backlog = 2.0, 8, 256
+    chunk_seconds = 2.0
 
     def __init__(self, client: Any) -> None:
         super().__init__(client.get_executor(pure=False), 1)
         self.client, self._counted = client, 0.0
+        self._backlog_from = time.monotonic() + PATIENCE_SECONDS
         if not self._count_workers():
             LOG.info("Waiting for the cluster's first worker.")
 
@@ -54,6 +53,17 @@ class DaskBackend(ExecutorBackend):
         threads: int = sum(self.client.nthreads().values())
         self.workers, self._counted = max(threads, 1), time.monotonic()
         return threads
+
+    def room(self) -> int:
+        """An adaptive cluster asks for a worker for every 5 s of work that it can see.
+
+        So more than that waits for each worker, and enough besides to ask for about a hundred.
+        The backlog starts with the first result, since chunks are tiny until runs are timed.
+        """
+        return 8 * self.workers + 256 if time.monotonic() >= self._backlog_from else super().room()
+
+    def _start_backlog(self, finished: Future[Any]) -> None:
+        self._backlog_from = -math.inf
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         super().prepare(jobs)
@@ -72,7 +82,9 @@ class DaskBackend(ExecutorBackend):
     def submit(self, job: Job, runs: range, control: Ints, python_seconds: float) -> Future[Any]:
         if time.monotonic() > self._counted + 2 and self.client.status == "running":
             self._count_workers()
-        return super().submit(job, runs, control, python_seconds)
+        future = super().submit(job, runs, control, python_seconds)
+        future.add_done_callback(self._start_backlog)
+        return future
 
 
 def backend_for(executor: Any, workers: int) -> Backend:

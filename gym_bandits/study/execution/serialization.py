@@ -136,7 +136,6 @@ def play_packed(packed: bytes, runs: range, expected: str) -> tuple[Any, float]:
     # Loading resets a class that was sent by value, which another thread may be playing.
     with _ONE_AT_A_TIME:
         job = cloudpickle.loads(packed)
-        job.prepare()
         if not job.frees_gil:
             return play(job, runs, control)
     return play(job, runs, control)
