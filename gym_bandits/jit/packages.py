@@ -20,6 +20,7 @@ _BUILT_ON = {
     *("gym_bandits", "gymnasium", "llvmlite", "numba", "numpy", "polars", "scipy"),
     *("sb3_contrib", "stable_baselines3", "torch"),
 }
+_SITES = {"site-packages", "dist-packages"}
 _DISTRIBUTIONS = {"gym_bandits": "gymnasium-bandits", "stable_baselines3": "stable-baselines3"}
 
 
@@ -51,14 +52,14 @@ def is_installed(module: ModuleType) -> bool:
     path, package = _path(module), module.__name__.partition(".")[0]
     if path is None or package in _BUILT_ON or path.suffix in (".so", ".pyd"):
         return True
-    in_site = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return in_site or _was_installed(package, _root(module, path))
+    return not _SITES.isdisjoint(path.parts) or _was_installed(package, _root(module, path))
 
 
 def checkout_of(module: ModuleType) -> Path | None:
     """The project's folder, if the module was imported from a project's source."""
     path = _path(module)
-    if path is None or vars(module).get("__spec__") is None:  # a script, or `file.py:Class`
+    is_script = vars(module).get("__spec__") is None  # or named as `file.py:Class`
+    if path is None or is_script or not _SITES.isdisjoint(path.parts):
         return None
     root = _root(module, path)
     return next(filter(_is_project, [root, root.parent] if root.name == "src" else [root]), None)

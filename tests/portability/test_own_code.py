@@ -153,6 +153,26 @@ def test_your_package_travels_with_only_what_is_used(write, monkeypatch, arm, mo
     assert len(packed) < 10**5
 
 
+COMPILED = """
+import gym_bandits, mylab.utils
+
+@gym_bandits.compiled
+class Mine(gym_bandits.Agent):
+    def choose(self):
+        return mylab.utils.pick(self.t)
+"""
+
+
+def test_your_compiled_agent_calls_its_package_on_a_worker(write, monkeypatch):
+    utils = "import mylab.utils\nARMS = 2\ndef pick(t): return t % mylab.utils.ARMS"
+    write("mine", {"mine/mylab/utils.py": utils, "mine/mylab/agent.py": COMPILED})
+    packed = pack(job := job_of("mylab.agent"))
+    forget()
+    monkeypatch.undo()
+    assert job.frees_gil
+    assert play_packed(packed, range(1), software())[0]["pulls"][0, :2].tolist() == [10, 10]
+
+
 def test_a_version_needs_no_metadata_and_an_absent_package_has_none(write):
     files = {
         "lib/lab_bare.py": "__version__ = '2.5'",
