@@ -1,6 +1,7 @@
 """Where chunks are played: the contract, and this machine's threads and processes."""
 
 import contextlib
+import multiprocessing
 import os
 import signal
 from collections.abc import Sequence
@@ -25,6 +26,10 @@ class Backend:
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._packed: dict[int, Any] = {}
+
+    def room(self) -> int:
+        """How many chunks may be in flight."""
+        return self.workers * self.spare
 
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Raise now whatever would stop a job from starting."""
@@ -77,6 +82,8 @@ class LocalBackend(Backend):
         return future
 
     def _can_be_sent(self, job: Job) -> bool:
+        if multiprocessing.current_process().daemon:  # a pool's worker may not start processes
+            return False
         if id(job) not in self._packed:
             self._packed[id(job)] = None
             with contextlib.suppress(InputError):
