@@ -1,39 +1,17 @@
 """PPO, A2C and DQN with settings that suit a bandit, from scripts/tune_presets.py."""
 
-from collections.abc import Callable
-from math import inf
-from typing import Any, ClassVar, SupportsFloat
+from typing import Any, ClassVar
 
 import gymnasium as gym
 
 from gym_bandits.core import checks
-from gym_bandits.core.checks import Floats
 from gym_bandits.core.contexts.kinds import Shape
+from gym_bandits.rl.rewards import UnitRewards
 from gym_bandits.rl.sb3 import SB3Learner, require_sb3
 
 # A pull has no future to discount, and a constant observation needs no hidden layer.
 ONE_STEP = {"gamma": 0.0, "policy_kwargs": {"net_arch": []}}
 HIDDEN_UNITS = 64  # with contexts
-
-
-class UnitRewards(gym.RewardWrapper[Any, Any]):
-    """Maps the least and greatest rewards so far to 0 and 1, so that units do not matter.
-
-    DQN needs this most: its Huber loss estimates a mean only while errors stay below 1.
-    """
-
-    stored: Callable[[], Floats]  # the learner's past rewards, rewritten when the range widens
-    low, high = inf, -inf
-
-    def reward(self, reward: SupportsFloat) -> float:
-        reward = float(reward)
-        low, high = min(self.low, reward), max(self.high, reward)
-        if (low, high) != (self.low, self.high) and low < high:
-            stored = self.stored()
-            stored *= (self.high - self.low) / (high - low)
-            stored += (self.low - low) / (high - low)
-        self.low, self.high = low, high
-        return (reward - low) / (high - low) if low < high else 0.5
 
 
 class Preset(SB3Learner):
@@ -48,8 +26,12 @@ class Preset(SB3Learner):
         require_sb3(self.algorithm.lower())
         import stable_baselines3
 
+        from gym_bandits.rl import rollouts
+
         self.stock = checks.flag("stock", stock)
         algorithm = getattr(stable_baselines3, self.algorithm)
+        if not self.stock:
+            algorithm = getattr(rollouts, self.algorithm, algorithm)
         super().__init__(algorithm, n_arms=n_arms, horizon=horizon, **arguments)
 
     @classmethod
