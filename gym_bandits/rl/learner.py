@@ -15,7 +15,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.contexts.kinds import Shape
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
-from gym_bandits.errors import InputError
+from gym_bandits.errors import InputError, warn_once
 from gym_bandits.rl.budget import BudgetEnv, BudgetSpent
 from gym_bandits.rl.randomness import PrivateRandomness
 
@@ -33,12 +33,19 @@ class Training:
     def run(self, pull: Pull) -> None:
         """Call `pull` exactly `horizon` times, or raise."""
         self.env.budget.pull = pull
-        with self.randomness, contextlib.suppress(BudgetSpent, SystemExit):
-            self.loop()
+        try:
+            with self.randomness, contextlib.suppress(BudgetSpent, SystemExit):
+                self.loop()
+        except (Exception, BaseExceptionGroup) as error:
+            if self.env.budget.used < self.env.horizon:
+                raise
+            warn_once("A learner raised %s after its last pull. The run counts.", repr(error))
         if self.env.budget.used < self.env.horizon:
             raise RuntimeError(
                 f"Training stopped after {self.env.budget.used:,} of {self.env.horizon:,} pulls. "
-                "It must step the environment that it is given at least `horizon` times."
+                "It must step the environment that it is given at least `horizon` times. If it "
+                "trains in whole batches, ask it for math.ceil(horizon / batch) * batch steps: "
+                "it is stopped at the horizon."
             )
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 import re
 from pathlib import Path
 
@@ -15,10 +16,11 @@ import gym_bandits
 from gym_bandits import BenchmarkError, InputError
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.envs.models.stochastic import Bernoulli
+from gym_bandits.errors import warn_once
 from gym_bandits.results.record import Record
 from gym_bandits.rl import presets
 from gym_bandits.sim.choice import job_for
-from gym_bandits.sim.jobs import Rules
+from gym_bandits.sim.jobs import Rules, RunError
 
 ENV = "Bandit-Bernoulli-v0(n_arms=3, resample=True)"
 AUER_12 = "Bandit-Bernoulli-v0(means=[.9, .8, .8, .8, .7, .7, .7, .6, .6, .6])"
@@ -109,6 +111,47 @@ def test_workers_give_what_the_callers_process_does_and_report_an_early_stop():
     assert summary["runs"].to_list() == [2]
     here = play_here("ppo", runs=range(2)).curves[0, :, -1]
     assert summary["regret"][0] == pytest.approx(here.mean())
+
+
+def in_whole_batches(env, horizon, rounding):
+    for t in range(rounding(horizon / 32) * 32):
+        env.step(t % 3)
+
+
+def test_a_learner_that_rounds_down_is_told_the_remedy_which_works():
+    with pytest.raises(RunError, match=r"96 of 100 pulls.* math.ceil\(horizon / batch\) \* batch"):
+        play_here((in_whole_batches, {"rounding": math.floor}))
+    rounded_up = play_here((in_whole_batches, {"rounding": math.ceil}))
+    np.testing.assert_array_equal(rounded_up.curves, play_here(RoundRobin).curves)
+
+
+def fails_after(env, pulls, error):
+    try:
+        for t in range(pulls):
+            env.step(t % 3)
+    except BaseException as stop:  # as a task group would
+        raise BaseExceptionGroup("stopped", [stop]) from None
+    raise error
+
+
+@pytest.mark.parametrize(("pulls", "logged"), [(100, "OSError('disk')"), (101, "'stopped'")])
+def test_an_error_after_the_last_pull_is_logged_and_the_run_counts(pulls, logged, caplog):
+    warn_once.cache_clear()
+    entry = fails_after, {"pulls": pulls, "error": OSError("disk")}
+    played, expected = play_here(entry, runs=range(2)), play_here(RoundRobin, runs=range(2))
+    np.testing.assert_array_equal(played.curves, expected.curves)
+    assert logged in caplog.text
+    agent = gym_bandits.make_agent(entry, gym.make("Bandit-Bernoulli-v0", horizon=100))
+    for _ in range(100):
+        agent.observe(agent.act(), 0.0)
+    assert agent.t == 100
+
+
+def test_an_earlier_error_or_an_interrupt_still_ends_the_run():
+    with pytest.raises(RunError, match="round 100: OSError: disk"):
+        play_here((fails_after, {"pulls": 99, "error": OSError("disk")}))
+    with pytest.raises(KeyboardInterrupt):
+        play_here((fails_after, {"pulls": 100, "error": KeyboardInterrupt()}))
 
 
 def test_an_override_of_act_is_used():
