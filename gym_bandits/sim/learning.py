@@ -7,6 +7,7 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.rl.budget import BudgetSpent
 from gym_bandits.rl.learner import Learner
+from gym_bandits.rl.warm_up import warm_up_torch
 from gym_bandits.sim.jobs import Job, Rules
 from gym_bandits.sim.loop import PULLS, STOP
 
@@ -35,6 +36,12 @@ def check_learner(learner: Learner, bandit: Bandit, rules: Rules) -> None:
 class LearningJob(Job):
     needs_process = True
     usual_pull_seconds = 4e-4
+
+    def play(self, runs: range, control: Ints) -> Any:
+        # Before the clock starts. Not in `prepare`, which the caller's process runs too.
+        self.recipe.build(self.bandit, 0)  # imports what the learner needs, and trains nothing
+        warm_up_torch()
+        return super().play(runs, control)
 
     def drive(self, bandit: Any, seeds: Ints, control: Ints) -> None:
         def show_context() -> None:

@@ -48,3 +48,36 @@ def test_without_sb3_functions_train_and_presets_say_how_to_install_it():
     output = subprocess.check_output([sys.executable, "-c", WITHOUT_SB3], text=True)
     assert output.startswith("7\n")
     assert "gymnasium-bandits[sb3]" in output
+
+
+WHILE_TIMED = """
+import sys
+import numpy as np
+from gym_bandits.core.recipe import Recipe
+from gym_bandits.envs.models.stochastic import Bernoulli
+from gym_bandits.sim.jobs import Rules
+from gym_bandits.sim.learning import LearningJob
+
+class Watched(LearningJob):
+    def fill(self, *arguments):
+        before = set(sys.modules)
+        super().fill(*arguments)
+        print(len(set(sys.modules) - before))
+
+def train(env):
+    import torch
+    weight = torch.ones(1, requires_grad=True)
+    optimiser = torch.optim.RMSprop([weight])
+    while True:
+        (weight * env.step(0)[1]).backward()
+        optimiser.step()
+
+for agent in train, "ppo", "a2c", "dqn(learning_starts=60)":
+    job = Watched(Recipe.of(agent), Bernoulli(horizon=70), Rules(0, (70,)))
+    job.play(range(1), np.zeros(2, np.int64))
+"""
+
+
+def test_a_new_worker_imports_nothing_while_a_learner_is_timed():
+    output = subprocess.check_output([sys.executable, "-c", WHILE_TIMED], text=True)
+    assert output.split() == ["0"] * 4
