@@ -1,6 +1,7 @@
 """Environments and learners in fresh processes, which have imported nothing."""
 
 import functools
+import os
 import subprocess
 import sys
 
@@ -48,6 +49,34 @@ def test_without_sb3_functions_train_and_presets_say_how_to_install_it():
     output = subprocess.check_output([sys.executable, "-c", WITHOUT_SB3], text=True)
     assert output.startswith("7\n")
     assert "gymnasium-bandits[sb3]" in output
+
+
+NOT_INSTALLED = """
+import sys
+from importlib.metadata import Distribution
+
+sys.modules["torch"] = sys.modules["stable_baselines3"] = None
+find, hidden = Distribution.from_name, ("torch", "stable-baselines3", "stable_baselines3")
+Distribution.from_name = lambda name: find(f"{name}-absent" if name in hidden else name)
+"""
+STORED_STUDY = """
+import gym_bandits
+
+def train(env):
+    while True:
+        env.step(0)
+
+env = "Bandit-Bernoulli-v0(means=[0, 1])"
+results = gym_bandits.benchmark(env, [train], horizon=9, runs=1, workers=1, out="study")
+print(results.summary()["regret"][0])
+"""
+
+
+def test_a_training_function_enters_a_study_without_sb3_or_torch(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(NOT_INSTALLED)  # so that workers lack them too
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": path}, "text": True}
+    assert float(subprocess.check_output([sys.executable, "-c", STORED_STUDY], **options)) == 9
 
 
 WHILE_TIMED = """
