@@ -16,7 +16,7 @@ from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import NAN_INDEX, move
+from gym_bandits.jit.primitives import NAN_INDEX, move, not_inlined
 from gym_bandits.maths.selection import keep_best
 
 MAX_INDEX = 1e300  # stands for an infinite index, leaving room to tell bounds apart
@@ -137,6 +137,7 @@ class Ranking:
             self.safe_mean, self.safe_count = mean, count
         return True
 
+    @not_inlined
     def select(self, agent: Indexed) -> None:
         """Put the leader back in the queue, and take out an arm with the largest index."""
         if agent.t > self.epoch_end or self.waste > 2 * self.epoch_cost:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, unlikely
+from gym_bandits.jit.primitives import WIDTH, not_inlined, unlikely
 
 WINDOW = 256
 
@@ -31,6 +31,7 @@ class ScanSwitch:
             self.log_t = log(t) if unlikely(t < WINDOW) else self.log_t + step
         return self.scanning
 
+    @not_inlined
     def review(self, t: int, counts: Ints) -> None:
         most = pulls = 0
         for arm in range(len(counts)):

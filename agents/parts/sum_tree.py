@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, unlikely
+from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, inlined, unlikely
 
 
 @compiled
@@ -28,6 +28,7 @@ class SumTree:
             self.before[self.levels[level] : self.levels[level + 1]] = weight * ahead.ravel()
         self.total = self.peak = weight * n_arms
 
+    @inlined
     def draw(self, rng: np.random.Generator) -> int:
         while True:
             point, place = rng.random() * self.total, 0

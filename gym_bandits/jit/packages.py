@@ -3,12 +3,12 @@
 Own code travels to workers by value, and is hashed in full. A package is only named.
 """
 
+import contextlib
 import functools
 import importlib
 import importlib.util
 import os
 import sys
-import tomllib
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
@@ -104,14 +104,9 @@ def versions_of(*packages: str) -> dict[str, str]:
 
 @functools.cache
 def _version(package: str) -> str | None:
-    try:
-        return metadata.version(_DISTRIBUTIONS.get(package, package))
-    except metadata.PackageNotFoundError:
-        if importlib.util.find_spec(package) is None:
-            return None
-    module = importlib.import_module(package)
-    if (checkout := checkout_of(module)) and (file := checkout / "pyproject.toml").is_file():
-        project = tomllib.loads(file.read_text("utf-8")).get("project", {})
-        if project.get("name") == _DISTRIBUTIONS.get(package, package) and "version" in project:
-            return str(project["version"])
-    return str(getattr(module, "__version__", "unknown"))
+    if package != "gym_bandits":  # whose metadata may be older than a checkout's source
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            return metadata.version(_DISTRIBUTIONS.get(package, package))
+    if importlib.util.find_spec(package) is None:
+        return None
+    return str(getattr(importlib.import_module(package), "__version__", "unknown"))

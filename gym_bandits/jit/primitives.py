@@ -17,6 +17,7 @@ WIDTH = 16  # numbers that the vector operations take at once
 BLOCK = 8  # rows, and columns, that the matrix operations take at once
 NAN_INDEX = "An arm's index is NaN. Look for 0/0, or the log or square root of a negative number."
 Packed = TypeVar("Packed")
+Function = TypeVar("Function")
 
 
 def reseed(rng: np.random.Generator, seed: int, role: int, part: int) -> None:
@@ -49,6 +50,18 @@ def square(x: float) -> float:
 def unlikely(condition: Any) -> bool:
     """The condition. Compiled, it keeps what it guards off the hot path."""
     return bool(condition)
+
+
+def inlined(function: Function) -> Function:
+    """Compile it into each caller, although it has a loop."""
+    vars(function)["inlined"] = True
+    return function
+
+
+def not_inlined(function: Function) -> Function:
+    """Compile it apart from its callers, whose hot loops then keep their registers."""
+    vars(function)["inlined"] = False
+    return function
 
 
 def at_offset(obj: Packed, words: int) -> Packed:

@@ -9,7 +9,7 @@ import numpy as np
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, nth_bit, top_of, unlikely
+from gym_bandits.jit.primitives import WIDTH, not_inlined, nth_bit, top_of, unlikely
 
 Item = TypeVar("Item")
 
@@ -97,6 +97,7 @@ class Opening:
         """A random one of the least pulled arms, or −1 once each has had `pulls`."""
         return self.search(counts, rng) if self.level < self.pulls else -1
 
+    @not_inlined
     def search(self, counts: Ints, rng: np.random.Generator) -> int:
         while self.level < self.pulls:
             place = randint(rng, self.waiting)

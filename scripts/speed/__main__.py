@@ -10,10 +10,13 @@ import argparse
 import os
 
 import catalogue
+import clusters
 import contexts
 import features
 import interfaces
+import learners
 import logs
+import reports
 import simulator
 import start_up
 
@@ -29,6 +32,11 @@ SECTIONS = {
     "import": start_up.importing,
     "start-up": start_up.programs,
     "tools": features.tools,
+    "learners": learners.learners,
+    "slowest": catalogue.slowest,
+    "report": reports.report,
+    "adaptive-cluster": clusters.adaptive,
+    "large-cluster": clusters.many_workers,
     "studies": interfaces.studies,
     "traces": interfaces.traces,
     "estimate": logs.estimate,

@@ -177,11 +177,10 @@ def test_a_version_needs_no_metadata_and_an_absent_package_has_none(write):
     files = {
         "lib/lab_bare.py": "__version__ = '2.5'",
         "lib/lab_project.py": "",
-        "lib/pyproject.toml": "[project]\nname = 'lab_project'\nversion = '1.5'",
     }
     write("lib", files)
     found = versions_of("lab_bare", "lab_project", "lab_absent", "numpy")
-    assert found == {"lab_bare": "2.5", "lab_project": "1.5", "numpy": np.__version__}
+    assert found == {"lab_bare": "2.5", "lab_project": "unknown", "numpy": np.__version__}
 
 
 STUDY = """

@@ -43,7 +43,7 @@ def helper(
         loops = any("BACKWARD" in step.opname for step in dis.get_instructions(function))
         clone = rebuild(function, checked, cls, version)
         _helpers[key] = numba.njit(
-            clone, forceinline=not loops, no_cpython_wrapper=True, **options(function, checked)
+            clone, forceinline=vars(function).get("inlined", not loops), no_cpython_wrapper=True, **options(function, checked)
         )
         link(clone, checked or not is_ours(function))
     return _helpers[key]
@@ -59,6 +59,7 @@ def rebuild(function: FunctionType, checked: bool, cls: type | None, version: st
     closure = tuple(CellType(cells[name].cell_contents) for name in code.co_freevars)
     clone = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
     clone.__kwdefaults__ = function.__kwdefaults__
+    vars(clone).update(vars(function))
     clone.__qualname__ = f"{function.__name__}_{version}"
     return clone
 

@@ -46,6 +46,11 @@ class HelperLibrary(codegen.JITCodeLibrary):
 
 
 class Lower(lowering.Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        if vars(self.func_ir.func_id.func).get("inlined") is False:
+            self.function.attributes.add("noinline")
+
     def lower_inst(self, inst: Any) -> None:
         """Show `objects` the true type of a number that is assigned to an attribute.
 
