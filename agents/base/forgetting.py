@@ -12,8 +12,8 @@ from gym_bandits.core import checks
 from gym_bandits.core.agent import RANGES, Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.binomial import log_gamma
 from gym_bandits.maths.posteriors import BetaPosterior
+from gym_bandits.maths.special import log_gamma
 
 MAX_WINDOW = 10**7
 MIN_WEIGHT = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow

@@ -174,7 +174,7 @@ class IndexAgent(Agent):
             self._lazy_ranking.invalidate(self, arm)
 
     def _index_of(self, arm: int, log_t: float) -> float:
-        if self.counts[arm] == 0:
+        if unlikely(self.counts[arm] == 0):
             return self._unplayed_index
         return self._index_if(arm, self.means[arm], float(self.counts[arm]), log_t)
 

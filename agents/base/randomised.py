@@ -10,7 +10,8 @@ from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, unlikely
+from gym_bandits.jit.primitives import WIDTH, not_inlined, unlikely
+from gym_bandits.maths.special import quick_exp
 
 LARGEST_EXPONENT = 200.0
 
@@ -77,10 +78,11 @@ class ExponentialWeights:
     def set(self, arm: int, score: float) -> None:
         self.scores[arm] = score
         exponent = self.rate * (score - self.base)
-        self.tree.set(arm, exp(min(exponent, LARGEST_EXPONENT)))
+        self.tree.set(arm, quick_exp(min(exponent, LARGEST_EXPONENT)))
         if unlikely(exponent > LARGEST_EXPONENT or self.tree.total < 1e-80):
             self.set_rate(self.rate)
 
+    @not_inlined
     def set_rate(self, rate: float) -> None:
         """Recompute every weight."""
         self.rate, self.base = rate, max(self.scores)

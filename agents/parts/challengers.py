@@ -15,9 +15,8 @@ import numpy as np
 from gym_bandits.agents.parts.identification.top_two import Enveloped, PlainSearch, ThinnedSearch
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import WIDTH
-from gym_bandits.maths.binomial import log_gamma
 from gym_bandits.maths.posteriors import BetaPosterior, GaussianPosterior
-from gym_bandits.maths.special import logistic
+from gym_bandits.maths.special import log_gamma, logistic
 
 _LEAST_SHAPE = 0.125  # a tilted Beta with a smaller shape is too wide to be accepted often
 

@@ -12,9 +12,10 @@ import numpy as np
 from gym_bandits.agents.parts.thinning import HOT_MASS, ThresholdSampler
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.maths.binomial import binomial, log_gamma, log_peak_mass
 from gym_bandits.maths.divergences import bernoulli_kl
+from gym_bandits.maths.samplers import binomial
 from gym_bandits.maths.selection import keep_best
+from gym_bandits.maths.special import log_gamma, log_peak_mass
 from gym_bandits.maths.winning import NEGLIGIBLE, share_ties
 
 MOVE_EVERY = 100  # draws per arm

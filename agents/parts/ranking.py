@@ -16,7 +16,7 @@ from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.core.checks import Floats, Ints
 from gym_bandits.core.seeding import randint
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import NAN_INDEX, move, not_inlined
+from gym_bandits.jit.primitives import NAN_INDEX, move, non_negative, not_inlined, unlikely
 from gym_bandits.maths.selection import keep_best
 
 MAX_INDEX = 1e300  # stands for an infinite index, leaving room to tell bounds apart
@@ -68,9 +68,9 @@ class Ranking:
         self.next_try = 0  # the round before which a leap is not worth trying again
 
     def best(self, agent: Indexed) -> int:
-        if agent.t > self.epoch_end or not self.leader_is_best(agent):
+        if unlikely(agent.t > self.epoch_end or not self.leader_is_best(agent)):
             self.select(agent)
-        return self.leader
+        return non_negative(self.leader)
 
     def has_sole_leader(self, agent: Indexed) -> bool:
         """Whether one evaluation shows that the leader beats every other arm. Changes nothing."""
@@ -117,7 +117,7 @@ class Ranking:
         return min(index, MAX_INDEX)
 
     def leader_is_best(self, agent: Indexed) -> bool:
-        arm = self.leader
+        arm = non_negative(self.leader)
         if not (agent._index_is_costly and agent._is_monotone):
             return min(agent._index_of(arm, self.log_past), MAX_INDEX) > self.rival_bound
         if agent.means[arm] >= self.safe_mean and agent.counts[arm] <= self.safe_count:

@@ -3,7 +3,14 @@
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import WIDTH, add_after, count_at_most, inlined, unlikely
+from gym_bandits.jit.primitives import (
+    WIDTH,
+    add_after,
+    count_at_most,
+    inlined,
+    not_inlined,
+    unlikely,
+)
 
 
 @compiled
@@ -46,13 +53,18 @@ class SumTree:
         change = weight - self.weights[arm]
         self.weights[arm] = weight
         add_after(self.before, arm - arm % WIDTH, arm % WIDTH, change)
-        for level in range(1, self.depth):
-            arm //= WIDTH
-            add_after(self.before, self.levels[level] + arm - arm % WIDTH, arm % WIDTH, change)
+        if self.depth > 1:
+            self.add_above(arm, change)
         self.total += change
         self.peak = max(self.peak, self.total)
         if unlikely(self.total < 0.01 * self.peak):  # the sums' rounding would start to show
             self.add_up()
+
+    @not_inlined
+    def add_above(self, arm: int, change: float) -> None:
+        for level in range(1, self.depth):
+            arm //= WIDTH
+            add_after(self.before, self.levels[level] + arm - arm % WIDTH, arm % WIDTH, change)
 
     def add_up(self) -> None:
         """Recompute the sums from `weights`."""

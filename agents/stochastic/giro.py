@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_bandits.agents.base import HistoryAgent, RunningTotals, Setting, checks, compiled
 from gym_bandits.core.seeding import randint
-from gym_bandits.maths.binomial import binomial
+from gym_bandits.maths.samplers import binomial
 from gym_bandits.maths.selection import Opening, keep_best
 
 

@@ -41,12 +41,13 @@ class Bandit(Copyable):
     """
 
     rank_by: str = "regret"
-    # Two shortcuts, which hold only while the methods are the built-in model's own.
+    # Three shortcuts, which hold only while the methods are the built-in model's own.
     # `advance` calls `settle` before it changes the means, so a pull costs O(1), not O(K).
     _settles_itself: bool = True
     # A round takes the same numbers from `rng` whichever arm is pulled. Otherwise `rng` is
     # reseeded for each reward and each move, so that all agents still get the same noise.
     _draws_alike: bool = False
+    _pays_in_range: bool = False  # by construction, so no reward need be checked
     _watches_means: bool = False  # for a user's methods
     _compiled: ClassVar[bool] = False
     _episode_kind = "horizon"  # its environment's `episode`, which only RL code is told
@@ -177,7 +178,7 @@ class Bandit(Copyable):
             reseed(self.rng, self._noise_seed, ROUND, self.t)
         t, count = self.t + 1, self.counts[arm] + 1
         reward = float(self.reward(arm))
-        if not self._least_reward <= reward <= self._greatest_reward:
+        if not (self._pays_in_range or self._least_reward <= reward <= self._greatest_reward):
             raise ValueError("reward() must stay inside the bandit's reward_range, not", reward)
         self._count_pulls(arm, 1, reward)
         if self._watches_means:

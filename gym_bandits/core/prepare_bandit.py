@@ -78,7 +78,7 @@ def _check_shortcuts(bandit: Any) -> None:
         is_method = isinstance(ours, FunctionType) and name[0] != "_" and name not in _BEFORE_PLAY
         if is_method and getattr(getattr(bandit, name), "__func__", None) is not ours:
             bandit._settles_itself = _is_inherited(bandit, "advance")
-            bandit._draws_alike = False
+            bandit._draws_alike = bandit._pays_in_range = False
             if _is_inherited(bandit, "_coming_means"):  # a table keeps no `means`
                 bandit._watches_means, bandit._watched_means = True, bandit.means.astype(float)
             return

@@ -52,6 +52,11 @@ def unlikely(condition: Any) -> bool:
     return bool(condition)
 
 
+def non_negative(index: int) -> int:
+    """An index under 2³¹. Compiled, it needs no test for counting from the end."""
+    return index & 0x7FFFFFFF
+
+
 def inlined(function: Function) -> Function:
     """Compile it into each caller, although it has a loop."""
     vars(function)["inlined"] = True

@@ -11,12 +11,12 @@ from gym_bandits.core.checks import Floats
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import square
-from gym_bandits.maths import special, winning
-from gym_bandits.maths.binomial import log_peak_mass, stirling_remainder
+from gym_bandits.maths import samplers, special, winning
 from gym_bandits.maths.divergences import poisson_kl
 from gym_bandits.maths.exponential_families import Bernoulli, ExponentialFamily, Gaussian, Poisson
 from gym_bandits.maths.priors import beta_prior as beta_prior
 from gym_bandits.maths.priors import gamma_prior, prior_numbers, student_prior
+from gym_bandits.maths.special import log_peak_mass, stirling_remainder
 
 LEAST_TIME = 1e-100  # stands for a sum of exponential rewards that is 0
 
@@ -105,7 +105,7 @@ class BetaPosterior(Posterior):
 
     def sample(self, arm: int, rng: np.random.Generator) -> float:
         a, b = self.shapes(arm)
-        return rng.random() if a == 1 and b == 1 else rng.beta(a, b)
+        return rng.random() if a == 1 and b == 1 else samplers.beta(rng, a, b)
 
     def win_chances(self) -> Floats:
         return winning.beta_wins(self.totals + 1, self.weights - self.totals + 1)

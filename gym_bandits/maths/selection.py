@@ -22,7 +22,7 @@ def argmax(
     start = 0
     if unlikely(n_arms > WIDTH):
         start, tied, mask = _best_block(score, n_arms, argument, rng, top, tied, mask)
-    return start + nth_bit(mask, 0 if tied == 1 else randint(rng, tied))
+    return start + (nth_bit(mask, 0) if tied == 1 else nth_bit(mask, randint(rng, tied)))
 
 
 def _best_block(

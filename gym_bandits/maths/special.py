@@ -1,16 +1,67 @@
-"""Special functions for compiled code: the logistic, and normal, Beta, Gamma and Student quantiles.
+"""Special functions for compiled code: ln Γ, the logistic, and four families' quantiles.
 
-Each quantile is the point that is exceeded with probability `tail`, for 0 < tail ≤ ½. The last
-three are one problem, the ratio of two Gamma variables: Beta(a, b) has odds Gₐ / G_b, and as b
-grows G_b / b turns into 1. The ratio's logarithm has a log-concave density for all shapes.
+Each quantile is the point that is exceeded with probability `tail`, for 0 < tail ≤ ½. Beta, Gamma
+and Student quantiles are one problem, the ratio of two Gamma variables: Beta(a, b) has odds
+Gₐ / G_b, and as b grows G_b / b turns into 1. The ratio's logarithm has a log-concave density for
+all shapes.
 """
 
 from math import erfc, exp, expm1, log, log1p, pi, sinh, sqrt
 
-from gym_bandits.maths.binomial import stirling_remainder
+import numpy as np
 
+from gym_bandits.jit.primitives import non_negative, unlikely
+
+_STEPS, _OCTAVES = 512, 1012
+_STEP_POWERS = np.array([2 ** (step / _STEPS) for step in range(_STEPS)])
+_OCTAVE_POWERS = np.ldexp(1.0, np.arange(-_OCTAVES, _OCTAVES))
+_STEP_POWERS.flags.writeable = _OCTAVE_POWERS.flags.writeable = False
+_LOG_2_HEAD, _LOG_2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # the head has 32 bits
+SERIES_FROM = 8  # seven terms of Stirling's series then leave an error under 1e-15
 INFINITE_SHAPE = 1e40  # a Gamma variable of this shape equals its mean, to twenty digits
 MAX_LOG_RATIO = 500.0  # a log ratio is cut off here, so that nothing overflows
+
+
+def stirling_remainder(n: float) -> float:
+    """ln n! − (n ln n − n), without subtracting huge numbers."""
+    if n >= SERIES_FROM:
+        return 0.5 * log(2 * pi * n) + _stirling_series(n)
+    if n <= 0:
+        return 0.0
+    m, product = n, 1.0  # m! = n! · product
+    while m < SERIES_FROM:
+        m += 1
+        product *= m
+    return log(sqrt(2 * pi * m) / product) + _stirling_series(m) + m * log(m) - n * log(n) - (m - n)
+
+
+def _stirling_series(n: float) -> float:
+    x = 1 / n / n
+    tail = 1 / 1680 - x * (1 / 1188 - x * (691 / 360360 - x / 156))
+    return (1 / 12 - x * (1 / 360 - x * (1 / 1260 - x * tail))) / n
+
+
+def log_gamma(x: float) -> float:
+    """ln Γ(x), for x > 0. Python's `lgamma` rounds otherwise than compiled code's."""
+    return stirling_remainder(x) + (x - 1) * log(x) - x
+
+
+def log_peak_mass(n: float, share: float) -> float:
+    """The log probability of n·share successes in n trials that each succeed with that share."""
+    parts = stirling_remainder(n * share) + stirling_remainder(n * (1 - share))
+    return stirling_remainder(n) - parts
+
+
+def quick_exp(x: float) -> float:
+    """eˣ for x ≤ 700, to about the last digit. It is a few instructions, where `exp` is a call."""
+    if unlikely(not x > -700):
+        return exp(x)
+    step = non_negative(int(x * (_STEPS / log(2)) + (_STEPS * _OCTAVES + 0.5)))
+    whole = float(step - _STEPS * _OCTAVES)
+    rest = x - whole * (_LOG_2_HEAD / _STEPS) - whole * (_LOG_2_TAIL / _STEPS)
+    power, squared = _OCTAVE_POWERS[step // _STEPS] * _STEP_POWERS[step % _STEPS], rest * rest
+    series = rest + squared * (1 / 2 + rest * (1 / 6) + squared * (1 / 24))
+    return float(power + power * series)
 
 
 def logistic(x: float) -> float:

@@ -14,8 +14,7 @@ from math import exp, expm1, inf, log, log1p, pi, sqrt
 import numpy as np
 
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths.binomial import stirling_remainder
-from gym_bandits.maths.special import logistic
+from gym_bandits.maths.special import logistic, stirling_remainder
 
 HUGE = 1e30  # as a shape or as degrees of freedom
 DEGREE = 16

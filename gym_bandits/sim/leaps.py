@@ -15,7 +15,7 @@ from gym_bandits.jit.compiling import compiled, interpreted
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.native import working_time
 from gym_bandits.jit.primitives import at_offset
-from gym_bandits.maths.binomial import binomial
+from gym_bandits.maths.samplers import binomial
 from gym_bandits.sim.loop import PULLS, STOP, STRETCH, Lanes
 
 

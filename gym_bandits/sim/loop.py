@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import at_offset, move
+from gym_bandits.jit.primitives import at_offset, move, non_negative
 
 # A job and whoever watches it talk through an array of these two.
 STOP, PULLS = range(2)
@@ -132,7 +132,7 @@ def step_in_turn(agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int)
         for lane in range(count):
             arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
         for lane in range(count):
-            arm = arms[lane] & 0x7FFFFFFF  # shows the compiler that it is not negative
+            arm = non_negative(arms[lane])
             reward = at_offset(bandit, lane * bandit_words)._play_round(arm)
             at_offset(agent, lane * agent_words)._take_reward(arm, reward, 0.0)
 

@@ -6,7 +6,7 @@ from gym_bandits.agents.parts.coin import Coin
 from gym_bandits.core.seeding import AGENT, EPISODE, clean_seed, run_seeds, stream
 from gym_bandits.jit.compiling import bind, compiled, interpreted
 from gym_bandits.jit.primitives import reseed
-from gym_bandits.maths.binomial import binomial
+from gym_bandits.maths.samplers import binomial
 
 
 @compiled

@@ -90,7 +90,7 @@ class Stochastic(Bandit):
 class Bernoulli(Stochastic):
     """Each arm pays 1 with probability its mean, and else 0. Random means are U(0, 1)."""
 
-    _draws_alike = True
+    _draws_alike = _pays_in_range = True
 
     def reward(self, arm: int) -> float:
         return float(self.rng.random() < self.means[arm])

@@ -43,7 +43,10 @@ def helper(
         loops = any("BACKWARD" in step.opname for step in dis.get_instructions(function))
         clone = rebuild(function, checked, cls, version)
         _helpers[key] = numba.njit(
-            clone, forceinline=vars(function).get("inlined", not loops), no_cpython_wrapper=True, **options(function, checked)
+            clone,
+            forceinline=vars(function).get("inlined", not loops),
+            no_cpython_wrapper=True,
+            **options(function, checked),
         )
         link(clone, checked or not is_ours(function))
     return _helpers[key]
