@@ -9,6 +9,7 @@ drawing stops once the bounds single out an arm. That seldom takes more than a f
 import numpy as np
 
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.samplers import beta
 from gym_bandits.maths.selection import argmax
 
 GRID = 2.0**53  # values are kept as whole multiples of 1 / GRID
@@ -92,7 +93,7 @@ class DirichletMeans:
     def divide(self, place: int, spare: int, rng: np.random.Generator) -> None:
         node, arm, weight = int(self.nodes[place]), self.owners[place], self.weights[place]
         left = int(self.left[node])
-        moved = weight * rng.beta(float(self.counts[left + 1]), float(self.counts[left]))
+        moved = weight * beta(rng, float(self.counts[left + 1]), float(self.counts[left]))
         self.nodes[place], self.weights[place] = left, weight - moved
         self.nodes[spare], self.weights[spare], self.owners[spare] = left + 1, moved, arm
         self.lower[arm] += moved * (self.least[left + 1] - self.least[left])

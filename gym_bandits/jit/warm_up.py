@@ -7,6 +7,7 @@ class may round differently, so it is always compiled at once.
 import functools
 import os
 import time
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -21,23 +22,27 @@ from gym_bandits.jit.native import is_cached, is_compiler_loaded
 # The time in Python after which it pays to import Numba and load the code, or else to compile it.
 SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 0.8
 SECONDS_TO_COPY = 2e-4  # each episode in Python starts with a deep copy
-_allowances: dict[tuple[Layout, ...], "Allowance"] = {}
+_spent: dict[tuple[Layout, ...], list[float]] = {}  # one number, which all their methods share
 
 
 class Allowance:
     """The time for which objects of some types may still run as Python in this process."""
 
     def __init__(self, entry: EntryPoint) -> None:
-        self.entry, self.spent, self.limit = entry, 0.0, SECONDS_TO_LOAD
-        if not all(is_ours(part.cls) for own in entry.layouts for part in own.with_parts()):
-            self.limit = 0.0
+        self.entry, self.limit = entry, SECONDS_TO_LOAD
+        if entry.layouts not in _spent:
+            ours = all(is_ours(part.cls) for own in entry.layouts for part in own.with_parts())
+            _spent[entry.layouts] = [0.0 if ours else inf]
+        self.spent = _spent[entry.layouts]
 
     def spend(self, seconds: float) -> bool:
         """Whether any is left."""
-        self.spent += seconds
-        if self.limit == SECONDS_TO_LOAD and (self.spent > self.limit or is_compiler_loaded()):
+        spent = self.spent[0] + seconds
+        is_due = spent > SECONDS_TO_LOAD or is_compiler_loaded()
+        if self.limit == SECONDS_TO_LOAD and spent < inf and is_due:
             self.limit = 0.0 if is_cached(self.entry) else SECONDS_TO_COMPILE
-        return self.spent < self.limit
+        self.spent[0] = spent if spent < self.limit else inf
+        return spent < self.limit
 
 
 def allowance_for(entry: EntryPoint) -> Allowance | None:
@@ -45,8 +50,7 @@ def allowance_for(entry: EntryPoint) -> Allowance | None:
     at_once = (os.environ.get(name, "") for name in ("GYM_BANDITS_COMPILE", "NUMBA_DISABLE_JIT"))
     if set(at_once) - {"", "0"} or not _numpy_rounds_alike():
         return None
-    allowance = _allowances.get(entry.layouts) or Allowance(entry)
-    _allowances[entry.layouts] = allowance
+    allowance = Allowance(entry)
     return allowance if allowance.spend(SECONDS_TO_COPY) else None
 
 

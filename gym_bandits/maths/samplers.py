@@ -6,27 +6,49 @@ import numpy as np
 
 from gym_bandits.jit.primitives import inlined, not_inlined, square, unlikely
 from gym_bandits.maths.divergences import bernoulli_kl
-from gym_bandits.maths.special import log_peak_mass
+from gym_bandits.maths.special import log_peak_mass, logistic
 
 
 def beta(rng: np.random.Generator, a: float, b: float) -> float:
-    """What `rng.beta` would return, from the same random numbers."""
+    """NumPy's method, from the same random numbers. Numba's differs from it at tiny shapes."""
     if unlikely(not (a >= 1 and b >= 1 and a + b > 2)):
-        return _numpys_beta(rng, a, b)
+        return _beta_of_small_shapes(rng, a, b)
     wins = _gamma(rng, a)
     return wins / (wins + _gamma(rng, b))
 
 
 @not_inlined
-def _numpys_beta(rng: np.random.Generator, a: float, b: float) -> float:
-    return rng.beta(a, b)
+def _beta_of_small_shapes(rng: np.random.Generator, a: float, b: float) -> float:
+    if not (a > 0 and b > 0):
+        raise ValueError("A Beta distribution needs a > 0 and b > 0.")
+    while a <= 1 and b <= 1:  # Jöhnk's method
+        u, v = rng.random(), rng.random()
+        x, y = u ** (1 / a), v ** (1 / b)
+        if 0 < x + y <= 1:
+            return float(x / (x + y))
+        if x + y == 0 and u * v > 0:
+            return logistic(log(u) / a - log(v) / b)
+    wins = _gamma_of_any_shape(rng, a)
+    return wins / (wins + _gamma_of_any_shape(rng, b))
+
+
+@not_inlined
+def _gamma_of_any_shape(rng: np.random.Generator, shape: float) -> float:
+    """Under 1, this rejects from a power law joined to an exponential tail."""
+    while shape < 1:
+        u, room = rng.random(), rng.standard_exponential()
+        tail = 0.0 if u <= 1 - shape else -log((1 - u) / shape)
+        x: float = (u if u <= 1 - shape else 1 - shape + shape * tail) ** (1 / shape)
+        if x <= room + tail:
+            return x
+    return _gamma(rng, shape)
 
 
 @inlined
 def _gamma(rng: np.random.Generator, shape: float) -> float:
     """Marsaglia & Tsang's method, for a shape of at least 1, with a far tighter squeeze.
 
-    It accepts if ln u < 3d (ln(1 + y) − y + y²/2 − y³/3). The right side is at least
+    It accepts if ln u < 3d (ln(1 + y) − y + y²/2 − y³/3), with y = cx. The right side is at least
     −x²y² / (12 min(1, 1 + y)), and ln u ≤ u − 1. So about 1 draw in 36d needs a logarithm, not 8%.
     """
     if shape == 1:

@@ -28,7 +28,7 @@ class Kernel:
         self.stepper = packed(stepper)
         self.images = [packed(obj).block.image() for obj in self.objects]
         layouts = map(layout_of, (agent, bandit, stepper, recorder))
-        kinds = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS
+        kinds = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS, INTS
         self.entry = EntryPoint(loop.simulate, kinds, nogil=True)
         size = sum(image.nbytes for image in self.images)
         self.lanes = 24 if size < 6_500 else 4 if size < 120_000 else 1  # as fit the CPU's caches
@@ -44,9 +44,8 @@ class Kernel:
         """Returns the images of the agents and of the bandits, as they were left."""
         rows = [aligned_copies(image, min(self.lanes, len(seeds)) + 1) for image in self.images]
         addresses = *(row.ctypes.data for row in rows), self.stepper.address
-        self.simulate(
-            *addresses, packed(recorder).address, *rows, seeds, np.array(checkpoints), control
-        )
+        arrays = seeds, np.array(checkpoints), control, np.zeros(len(rows[0]), np.int64)
+        self.simulate(*addresses, packed(recorder).address, *rows, *arrays)
         return rows
 
 

@@ -27,13 +27,13 @@ def simulate(
     seeds: Ints,
     checkpoints: Ints,
     control: Ints,
+    arms: Ints,
 ) -> None:
     """Play a run for each row of `seeds`, which holds the bandit's and the agent's.
 
     Each of the rows is a lane, save the last, which holds the unused object. `agent` and `bandit`
-    live in the first lanes.
+    live in the first lanes. `arms` has room for each row's choice.
     """
-    arms = np.empty(len(agent_rows), np.int64)
     width, agent_words, bandit_words = len(arms) - 1, agent_rows.shape[1], bandit_rows.shape[1]
     for first in range(0, len(seeds), width):
         count, t = min(width, len(seeds) - first), 0
@@ -55,8 +55,8 @@ def simulate(
 
 def simulate_alone(players: Any, seeds: Ints, checkpoints: Any, control: Any) -> None:
     """`simulate` in Python, in one lane. `players` are its first four arguments."""
-    rows = np.zeros((2, 0), np.int64)
-    simulate(*players, rows, rows, seeds, checkpoints, control)  # type: ignore[call-arg]
+    rows, arms = np.zeros((2, 0), np.int64), np.zeros(2, np.int64)
+    simulate(*players, rows, rows, seeds, checkpoints, control, arms)  # type: ignore[call-arg]
 
 
 @compiled

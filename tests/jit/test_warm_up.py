@@ -53,7 +53,6 @@ def python_for(monkeypatch):
     def allow(times):
         asked = itertools.count()
         monkeypatch.setenv("GYM_BANDITS_COMPILE", "0")
-        monkeypatch.setattr(warm_up, "_allowances", {})
         monkeypatch.setattr(warm_up.Allowance, "spend", lambda self, _: next(asked) < times)
 
     return allow

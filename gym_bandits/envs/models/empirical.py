@@ -15,6 +15,7 @@ from gym_bandits.envs.models.stochastic import Bernoulli, Stochastic
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.memory import constant
+from gym_bandits.maths.samplers import beta
 
 
 def counts(
@@ -85,7 +86,7 @@ class PosteriorBernoulli(Bernoulli):
 
     def draw_means(self) -> None:
         for arm in range(self.n_arms):
-            self.means[arm] = self.rng.beta(self.a[arm], self.b[arm])
+            self.means[arm] = beta(self.rng, self.a[arm], self.b[arm])
 
 
 @compiled

@@ -12,6 +12,7 @@ from gym_bandits.envs.models.instances import instance_stream, range_of
 from gym_bandits.envs.models.stochastic import Instance, Stochastic
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.samplers import beta
 
 MAX_POISSON_MEAN = 1e12  # the sampler's acceptance test loses its digits far beyond this
 
@@ -36,7 +37,7 @@ class Beta(Stochastic):
         mean, total = float(self.means[arm]), self.concentration[arm]
         if not 1e-50 < mean < 1:  # the distribution is a point, or as good as one
             return mean
-        return float(self.rng.beta(total * mean, total * (1 - mean)))
+        return beta(self.rng, total * mean, total * (1 - mean))
 
 
 @compiled

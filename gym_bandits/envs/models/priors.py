@@ -8,6 +8,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.specs import check_keywords, parse_spec
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.samplers import beta
 
 LARGEST = 1e12  # so that no draw passes a reward model's own limits on its means
 
@@ -31,7 +32,7 @@ class BetaPrior:
         self.b = checks.number("The prior's b", b, 1e-3, LARGEST)
 
     def draw(self, rng: np.random.Generator) -> float:
-        return rng.beta(self.a, self.b)
+        return beta(rng, self.a, self.b)
 
 
 @compiled

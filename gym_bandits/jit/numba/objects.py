@@ -1,5 +1,6 @@
 """Teaching Numba our objects: each is a bare pointer to its block, with fields and methods."""
 
+import functools
 import inspect
 from types import FunctionType
 from typing import Any
@@ -161,7 +162,7 @@ def _get(context: Any, builder: Any, owner: Object, base: Any, name: str) -> Any
     _, kind, word = owner.fields[name]
     cell = word_at(builder, base, word)
     if isinstance(kind, Array):
-        return _array(context, builder, kind, cell)._getvalue()
+        return _array(context, builder, kind, cell)
     if isinstance(kind, Layout | Objects) or kind is np.random.Generator:
         return builder.bitcast(cell, cgutils.voidptr_t)
     if kind is float:
@@ -177,9 +178,10 @@ def _array(context: Any, builder: Any, kind: Array, cell: Any) -> Any:
     for load in header:  # every image is whole before any compiled code is given it
         load.set_metadata("invariant.load", builder.module.add_metadata([]))
     address, shape, strides = header[0], header[1 : 1 + kind.ndim], header[1 + kind.ndim :]
-    array = context.make_array(numba_type(kind))(context, builder)
+    model = context.data_model_manager[numba_type(kind)]
+    pointer = context.get_value_type(model.get_type("data"))
     if kind.shared:
-        data = builder.inttoptr(address, array.data.type)
+        data = builder.inttoptr(address, pointer)
     else:
         data = builder.gep(builder.bitcast(cell, cgutils.voidptr_t), [address])
     itemsize = WORD(kind.dtype.itemsize)
@@ -187,10 +189,17 @@ def _array(context: Any, builder: Any, kind: Array, cell: Any) -> Any:
         strides = [itemsize]
         for length in reversed(shape[1:]):
             strides.insert(0, builder.mul(strides[0], length))
-    data = builder.bitcast(data, array.data.type)
-    return context.populate_array(
-        array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None
-    )
+    members = {
+        "nitems": functools.reduce(builder.mul, shape),
+        "itemsize": itemsize,
+        "data": builder.bitcast(data, pointer),
+        "shape": cgutils.pack_array(builder, shape),
+        "strides": cgutils.pack_array(builder, strides),
+    }
+    array = ir.Constant(model.get_value_type(), None)  # `populate_array` would take more code
+    for name, value in members.items():
+        array = model.set(builder, array, value, name)
+    return array
 
 
 @extending.lower_setattr_generic(Object)
@@ -204,7 +213,9 @@ def _set(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     if isinstance(kind, Array):
         # `self.array += x` ends by assigning the array to itself. Nothing else can be allowed.
         new = context.make_array(given)(context, builder, value)
-        old = _array(context, builder, kind, cell)
+        old = context.make_array(numba_type(kind))(
+            context, builder, _array(context, builder, kind, cell)
+        )
         moved = builder.icmp_unsigned("!=", new.data, old.data)
         for axis in range(kind.ndim):
             for ours, theirs in ((old.shape, new.shape), (old.strides, new.strides)):

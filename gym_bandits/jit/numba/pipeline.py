@@ -21,7 +21,9 @@ _UNNEEDED = (
     untyped_passes.LiteralUnroll,
     untyped_passes.LiteralPropagationSubPipelinePass,
     typed_passes.InlineOverloads,
+    typed_passes.NopythonRewrites,
 )
+_FOR_CLOSURES = untyped_passes.InlineClosureLikes, untyped_passes.MakeFunctionToJitFunction
 
 
 class HelperLibrary(codegen.JITCodeLibrary):
@@ -36,13 +38,37 @@ class HelperLibrary(codegen.JITCodeLibrary):
             if not function.is_declaration:
                 passes.run(function, builder)
 
-    def _optimize_final_module(self) -> None:
+    def finalize(self) -> None:
         if self.optimises_alone:
-            super()._optimize_final_module()
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
+            self._link_callees(self._final_module)
+            self._optimize_final_module()
+            self._shared_module = self._linkable(self._final_module)
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """Only a caller that is not a helper asks, so no function is copied level by level."""
+        if self._shared_module is None:
+            self._link_callees(whole := self._final_module.clone())
+            self._shared_module = self._linkable(whole)
+        return self._shared_module
+
+    def _link_callees(self, module: Any) -> None:
+        callees, whole = [*dict.fromkeys(self._linking_libraries)], []
+        for callee in callees:
+            if isinstance(callee, HelperLibrary) and not callee.optimises_alone:
+                module.link_in(callee._final_module, preserve=True)
+                callees += [c for c in dict.fromkeys(callee._linking_libraries) if c not in callees]
+            else:
+                whole.append(callee)
+        for callee in whole:  # last, since LLVM takes from these only what is already called
+            module.link_in(callee._get_module_for_linking(), preserve=True)
+
+    @staticmethod
+    def _linkable(module: Any) -> Any:
+        for function in module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"
+        return module
 
 
 class Lower(lowering.Lower):
@@ -112,11 +138,13 @@ class Compiler(compiler.CompilerBase):
 
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes = []
+        passes, code = [], self.state.func_id.code
+        has_closures = any(isinstance(constant, type(code)) for constant in code.co_consts)
+        skipped = self.skipped if has_closures or not self.skipped else self.skipped + _FOR_CLOSURES
         for step, about in pipeline.passes:
             if step is typed_passes.NopythonTypeInference:
                 passes.append((_Builtins, "redirect built-in functions"))
-            if step not in self.skipped:
+            if step not in skipped:
                 passes.append(
                     (self.lowering if step is typed_passes.NativeLowering else step, about)
                 )

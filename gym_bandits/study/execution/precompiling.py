@@ -52,12 +52,14 @@ def precompile(jobs: Iterable[Job], workers: int) -> None:
 
 
 def _batches(jobs: list[CompiledJob], workers: int) -> list[list[CompiledJob]]:
-    """One for each agent, whose methods then compile once; but smaller ones to use every core."""
+    """One for each agent, whose methods then compile once. The last are split among the cores."""
     by_agent = defaultdict(list)
     for job in jobs:
         by_agent[job.kernel.entry.layouts[0]].append(job)
-    parts = max(workers // max(len(by_agent), 1), 1)
-    return [alike[i::parts] for alike in by_agent.values() for i in range(min(parts, len(alike)))]
+    batches, last = list(by_agent.values()), len(by_agent) % workers
+    whole, parts = len(batches) - last, workers // max(last, 1)
+    split = (batch[i::parts] for batch in batches[whole:] for i in range(parts))
+    return batches[:whole] + list(filter(None, split))
 
 
 def _draining(queue: deque[Any]) -> Iterator[Any]:
