@@ -72,16 +72,23 @@ def watched_setattr(self: Any, name: str, value: Any) -> None:
             value = self._vet_assignment(name, value)
             if callable(value) and is_ours(type(self)):
                 unpack(self)
-    if ref := vars(self).get(PACKED_REF):
-        kind = field_type_of(value)
+    state = self.__dict__
+    if PACKED_REF in state:
+        ref, kind = state[PACKED_REF], field_type_of(value)
         is_size = name in ("n_arms", "horizon")
         if kind in (bool, int, float) and ref.cells.get(name, (None,))[0] is kind and not is_size:
             return ref.write(name, value)  # type: ignore[no-any-return]
         ref.block.release()  # and so it is checked again before its next call
-    elif isinstance(value, _NUMBERS) and is_ours(type(self)):  # as the block would hold it
-        value = value.item() if isinstance(value, np.generic) else value
-        value = float(value) if type(vars(self).get(name)) is float else value
+    elif type(value) is not type(state.get(name)) and isinstance(value, _NUMBERS):
+        value = _as_in_block(value, state.get(name)) if is_ours(type(self)) else value
     object.__setattr__(self, name, value)
+
+
+def _as_in_block(number: Any, old: Any) -> Any:
+    """Our classes must keep their attributes' types while they run as Python."""
+    if type(old) is float:
+        return float(number)
+    return number.item() if isinstance(number, np.generic) else number
 
 
 def _parts(obj: object) -> Iterator[tuple[str, object]]:

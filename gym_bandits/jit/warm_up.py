@@ -20,7 +20,7 @@ from gym_bandits.jit.layout import Layout
 from gym_bandits.jit.native import is_cached, is_compiler_loaded
 
 # The time in Python after which it pays to import Numba and load the code, or else to compile it.
-SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 0.8
+SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 0.5
 SECONDS_TO_COPY = 2e-4  # each episode in Python starts with a deep copy
 _spent: dict[tuple[Layout, ...], list[float]] = {}  # one number, which all their methods share
 

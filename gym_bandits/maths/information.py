@@ -15,7 +15,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import BLOCK, row_products
+from gym_bandits.jit.primitives import BLOCK, non_negative, row_products
 from gym_bandits.maths.divergences import bernoulli_kl
 
 POINTS_PER_ROOT = 8  # 2.5 points to the standard deviation of the narrowest posterior
@@ -38,8 +38,8 @@ class Information:
         self.means = np.zeros(n_arms)
         self.cdfs = np.zeros((n_arms, size))
         self.hazards = np.zeros((n_arms, size))  # P(θ = x | θ ≤ x)
-        # E[x − θ | θ ≤ x]. It is flat, and padded to whole blocks, for `row_products`.
-        rows, self.stride = BLOCK * ceil(n_arms / BLOCK), size + BLOCK
+        # E[x − θ | θ ≤ x]. Two more rows hold 1 and x. It is flat and padded, for `row_products`.
+        rows, self.stride = BLOCK * ceil((n_arms + 2) / BLOCK), size + BLOCK
         self.shortfalls = np.zeros(rows * self.stride)
         self.all_below = np.zeros(size)
         self.masses = np.zeros(self.stride)
@@ -57,7 +57,8 @@ class Information:
         self.set_posterior(0, a, b)
         tables = self.cdfs, self.hazards, self.shortfalls.reshape(rows, -1)
         for per_arm in (self.starts, self.peaks, self.ends, self.filled, self.means, *tables):
-            per_arm[1:] = per_arm[0]
+            per_arm[1:n_arms] = per_arm[0]
+        tables[-1][n_arms : n_arms + 2, :size] = np.ones(size), self.points
 
     def set_posterior(self, arm: int, a: float, b: float) -> None:
         """Tabulate Beta(a, b). Shapes of at least ½ give the density in the angle one peak."""
@@ -110,30 +111,31 @@ class Information:
             self.gains[arm] = self.gain(arm)
 
     def integrate(self, start: int, end: int, sums: Floats) -> None:
-        n_arms, start = len(self.gains), max(start, 0)  # no index is negative, so loops vectorise
+        n_arms, start, end = len(self.gains), non_negative(start), non_negative(end)
         for i in range(start, end):
             self.all_below[i] = 1.0
         for arm in range(n_arms):
             for i in range(self.filled[arm], end):
                 self.shortfalls[arm * self.stride + i] = self.points[i] - self.means[arm]
             self.filled[arm] = max(self.filled[arm], end)
-            for i in range(start, min(self.ends[arm], end)):
-                self.all_below[i] *= self.cdfs[arm, i]
+            last = max(min(self.ends[arm], end), start)
+            below, cdfs = self.all_below[start:last], self.cdfs[arm, start:last]
+            for i in range(len(below)):
+                below[i] *= cdfs[i]
         for best in range(n_arms):
             last = max(min(self.ends[best], end), start)
-            chance = top = 0.0
-            for i in range(start, last):
-                mass = self.masses[i] = self.hazards[best, i] * self.all_below[i]
-                chance, top = chance + mass, top + mass * self.points[i]
+            masses, hazards = self.masses[start:last], self.hazards[best, start:last]
+            below = self.all_below[start:last]
+            for i in range(len(masses)):
+                masses[i] = hazards[i] * below[i]
             for i in range(last, last + BLOCK):
                 self.masses[i] = 0.0
             length = BLOCK * ((last - start + BLOCK - 1) // BLOCK)
-            for first in range(0, n_arms if length else 0, BLOCK):
+            for first in range(0, n_arms + 2 if length else 0, BLOCK):
                 rows = first * self.stride + start, self.stride, BLOCK, length
                 row_products(self.shortfalls, rows, self.masses, start, self.products, first)
-            for arm in range(n_arms):
-                sums[best, arm] = self.products[arm] if length else 0.0
-            sums[best, n_arms], sums[best, n_arms + 1] = chance, top
+            for row in range(n_arms + 2):
+                sums[best, row] = self.products[row] if length else 0.0
 
     def condition_on_best(self, best: int) -> float:
         n_arms = len(self.gains)

@@ -22,7 +22,7 @@ from gym_bandits.sim.kernel import Kernel, try_kernel
 from gym_bandits.sim.leaps import Leaps, can_leap
 from gym_bandits.sim.recorders import Recorder
 
-SMALL_PULLS = 50_000  # Python plays so many sooner than Numba loads
+SMALL_PULLS = 40_000  # Python plays so many sooner than Numba loads
 PULLS_TO_START = 100  # a run's set-up in Python takes as long as so many
 
 

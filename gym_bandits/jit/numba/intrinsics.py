@@ -10,7 +10,15 @@ from numba.extending import intrinsic
 from gym_bandits.jit import primitives
 from gym_bandits.jit.numba.generator import reseed
 from gym_bandits.jit.numba.resetting import copy_state
-from gym_bandits.jit.numba.vectors import call, row_products, shuffle, spread, stretch, sweep_rows
+from gym_bandits.jit.numba.vectors import (
+    call,
+    hint_loop,
+    row_products,
+    shuffle,
+    spread,
+    stretch,
+    sweep_rows,
+)
 from gym_bandits.jit.primitives import WIDTH
 
 BIT, MASK, WORD, DOUBLE = ir.IntType(1), ir.IntType(WIDTH), ir.IntType(64), ir.DoubleType()
@@ -123,7 +131,9 @@ def _top_of(typing_context: Any, score: Any, start: Any, count: Any, argument: A
             cell = builder.gep(builder.bitcast(scores, DOUBLE.as_pointer()), [loop.index])
             builder.store(builder.load(value), cell)
             latch = builder.block
-        _vectorise(builder.module, latch.terminator)
+        # LLVM would unroll it. Naming a vector width would make it print a remark when it cannot.
+        twice = ["llvm.loop.interleave.count", ir.IntType(32)(2)]
+        hint_loop(latch.terminator, twice, ["llvm.loop.unroll.disable"])
         top = row = builder.load(scores)
         while (half := top.type.count // 2) > 0:
             low, high = (shuffle(builder, top, [*range(at, at + half)]) for at in (0, half))
@@ -142,20 +152,6 @@ def _top_of(typing_context: Any, score: Any, start: Any, count: Any, argument: A
 
     result = types.Tuple([types.float64, types.int64, types.int64])
     return result(score, types.int64, types.int64, types.float64), lower
-
-
-def _vectorise(module: Any, back_edge: Any) -> None:
-    """Ask LLVM to vectorise a short loop, which it would otherwise unroll.
-
-    Naming a vector width would make it print a remark whenever it cannot.
-    """
-    hints = [
-        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(2)]),
-        module.add_metadata(["llvm.loop.unroll.disable"]),
-    ]
-    loop = ir.MDValue(module, hints, name=str(len(module.metadata)))
-    loop.operands = (loop, *hints)  # a loop's description starts with itself
-    back_edge.set_metadata("llvm.loop", loop)
 
 
 @intrinsic

@@ -11,6 +11,7 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 
 from gym_bandits.jit.numba.generator import PLAIN_DRAWS, bits_of
 from gym_bandits.jit.numba.scalars import SHORT_BUILTINS, widen_booleans
+from gym_bandits.jit.numba.vectors import hint_loop
 
 _SCALARS = (types.Boolean, types.Integer, types.Float)
 # Our own code uses nothing that these passes are for.
@@ -76,6 +77,13 @@ class Lower(lowering.Lower):
         super().pre_lower()
         if vars(self.func_ir.func_id.func).get("inlined") is False:
             self.function.attributes.add("noinline")
+
+    def lower_block(self, block: Any) -> None:
+        """Unrolling a loop of unknown length takes long to compile, and gains us nothing."""
+        is_done = {label for label, llvm in self.blkmap.items() if llvm.is_terminated}
+        super().lower_block(block)
+        if is_done.intersection(block.terminator.get_targets()):
+            hint_loop(self.builder.block.terminator, ["llvm.loop.unroll.runtime.disable"])
 
     def lower_inst(self, inst: Any) -> None:
         """Show `objects` the true type of a number that is assigned to an attribute.

@@ -19,6 +19,14 @@ def call(builder: Any, name: str, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
 
+def hint_loop(back_edge: Any, *hints: list[Any]) -> None:
+    module = back_edge.module
+    nodes = [*map(module.add_metadata, hints)]
+    loop = ir.MDValue(module, nodes, name=str(len(module.metadata)))
+    loop.operands = (loop, *nodes)  # a loop's description starts with itself
+    back_edge.set_metadata("llvm.loop", loop)
+
+
 def shuffle(builder: Any, vector: Any, places: list[int], second: Any = None) -> Any:
     order = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), places)
     return builder.shuffle_vector(vector, vector if second is None else second, order)
