@@ -43,14 +43,16 @@ class HelperLibrary(codegen.JITCodeLibrary):
         if self.optimises_alone:
             self._link_callees(self._final_module)
             self._optimize_final_module()
-            self._shared_module = self._linkable(self._final_module)
+            self._shared_module = _with_linkage(self._final_module, "linkonce_odr")
+        else:
+            _with_linkage(self._final_module, "weak_odr")
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
         """Only a caller that is not a helper asks, so no function is copied level by level."""
         if self._shared_module is None:
             self._link_callees(whole := self._final_module.clone())
-            self._shared_module = self._linkable(whole)
+            self._shared_module = _with_linkage(whole, "linkonce_odr")
         return self._shared_module
 
     def _link_callees(self, module: Any) -> None:
@@ -64,12 +66,13 @@ class HelperLibrary(codegen.JITCodeLibrary):
         for callee in whole:  # last, since LLVM takes from these only what is already called
             module.link_in(callee._get_module_for_linking(), preserve=True)
 
-    @staticmethod
-    def _linkable(module: Any) -> Any:
-        for function in module.functions:
-            if not function.is_declaration and function.linkage.name == "external":
-                function.linkage = "linkonce_odr"
-        return module
+
+def _with_linkage(module: Any, linkage: str) -> Any:
+    """A weak function is always linked, and a linkonce one only if it is called."""
+    for function in module.functions:
+        if not function.is_declaration and function.linkage.name in ("external", "weak_odr"):
+            function.linkage = linkage
+    return module
 
 
 class Lower(lowering.Lower):
