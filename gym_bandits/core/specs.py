@@ -1,6 +1,7 @@
 """Specs: a name with optional literal keyword arguments, parsed and never evaluated."""
 
 import ast
+import functools
 import inspect
 import math
 import re
@@ -9,6 +10,7 @@ from typing import Any
 
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
+from gym_bandits.jit.inspection import is_ours
 
 
 class _Infinity(ast.NodeTransformer):
@@ -56,11 +58,16 @@ def write_spec(name: str, arguments: Mapping[str, Any], show: Any = checks.brief
     return f"{name}({listed})" if listed else name
 
 
-def keywords(factory: Callable[..., Any]) -> tuple[dict[str, inspect.Parameter], bool]:
+def keywords(factory: Callable[..., Any]) -> tuple[Mapping[str, inspect.Parameter], bool]:
     """The keywords that a class or function names, and whether it takes any other.
 
     A class that collects `**keywords` is taken to pass them on to its base class.
     """
+    # A study asks ten times for each pair. A user's class may be edited in between, in a notebook.
+    return (_our_keywords if isinstance(factory, type) and is_ours(factory) else _keywords)(factory)
+
+
+def _keywords(factory: Callable[..., Any]) -> tuple[Mapping[str, inspect.Parameter], bool]:
     makers = [factory]
     if isinstance(factory, type):
         makers = [cls for cls in factory.__mro__[:-1] if "__init__" in vars(cls)]
@@ -77,6 +84,9 @@ def keywords(factory: Callable[..., Any]) -> tuple[dict[str, inspect.Parameter],
         if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
             return named, False
     return named, bool(makers)
+
+
+_our_keywords: Callable[[Any], Any] = functools.cache(_keywords)
 
 
 def check_keywords(owner: str, factory: Callable[..., Any], given: Iterable[str]) -> None:

@@ -16,6 +16,7 @@ from gym_bandits.jit.layout import FieldType, Layout, Objects
 
 MAX_BYTES = 300e6  # about 2,000 entry points
 _HASH = "[0-9a-f]" * 24
+_described = functools.cache(repr)  # NumPy is slow to name a dtype
 _CHECKSUM = hashlib.sha256().digest_size
 
 
@@ -44,7 +45,7 @@ def version_of(kind: FieldType | None) -> str:
     if isinstance(kind, Objects):
         return repr([*map(version_of, kind.layouts)])
     if not isinstance(kind, Layout):
-        return repr(kind)
+        return _described(kind)
     fields = [(name, version_of(part)) for name, part, _ in kind.fields]
     return short_hash(kind.cls.__module__, fingerprint(kind.cls), fields)
 

@@ -19,6 +19,7 @@ import logs
 import reports
 import simulator
 import start_up
+from baseline import beside_old
 
 SECTIONS = {
     "core": simulator.core,
@@ -32,9 +33,9 @@ SECTIONS = {
     "import": start_up.importing,
     "start-up": start_up.programs,
     "tools": features.tools,
-    "learners": learners.learners,
-    "slowest": catalogue.slowest,
-    "report": reports.report,
+    "learners": beside_old(learners.learners),
+    "slowest": beside_old(catalogue.slowest),
+    "report": beside_old(reports.report),
     "adaptive-cluster": clusters.adaptive,
     "large-cluster": clusters.many_workers,
     "studies": interfaces.studies,

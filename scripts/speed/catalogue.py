@@ -89,7 +89,6 @@ def environments() -> Rows:
 
 
 def slowest() -> Rows:
-    """To time another checkout, put it on PYTHONPATH."""
     yield ["µs per pull", "T = 10⁴", "T = 10⁵"]
     for name in ("track-and-stop", "kl-lucb", "top-two-thompson", "ids"):
         means = yardstick.AUER_12 if name == "ids" else yardstick.THOUSAND_ARMS

@@ -39,7 +39,7 @@ def calls(scale: int, folder: Path) -> dict[str, tuple[str, Any, str]]:
         ),
         "`attack` on `ucb1`, 2,000 pulls": (
             "attack",
-            (("ucb1",), sized | {"progress": False}),
+            (("ucb1",), sized),
             f"attack|ucb1|--horizon|{horizon}",
         ),
         "`trace` of `ucb1`, 100 runs of 2,000 pulls": (
@@ -69,9 +69,12 @@ def timed(name: str, call: Any, command: str) -> list[str]:
     def from_python() -> None:
         getattr(gym_bandits, name)(*call[0], **call[1])
 
-    from_python()  # loads the compiled code
-    ways = from_python, lambda: python(*COMMAND, *command.split("|"))
-    return [figure(seconds(way, 1)) for way in ways]
+    cells = []
+    for way in from_python, from_python, lambda: python(*COMMAND, *command.split("|")):
+        cells.append(figure(seconds(way, 1)))
+        if out := call[1].get("out"):
+            Path(out).unlink()
+    return cells[1:]  # the first loads the compiled code
 
 
 def tools() -> Rows:

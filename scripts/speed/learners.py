@@ -1,4 +1,4 @@
-"""The RL presets in `benchmark`. To time another checkout, put it on PYTHONPATH."""
+"""The RL presets in `benchmark`."""
 
 from interfaces import installed
 from timing import Rows, figure, run, seconds

@@ -1,6 +1,5 @@
 """The report of a study with many environments."""
 
-import os
 import tempfile
 
 from timing import Rows, figure, python
@@ -19,10 +18,9 @@ print(time.perf_counter() - start)
 
 
 def report() -> Rows:
-    yield ["Study", "Seconds on one core", "On all cores"]
+    yield ["Study", "Seconds on all cores"]
     envs = [f"Bandit-Bernoulli-v0(n_arms={n_arms})" for n_arms in range(2, 52)]
     with tempfile.TemporaryDirectory() as folder:
         gym_bandits.benchmark(envs, AGENTS, horizon=1000, runs=100, progress=False, out=folder)
-        limits = {"LOKY_MAX_CPU_COUNT": "1"}, {}
-        times = [python("-c", REPORT, folder, env=os.environ | limit) for limit in limits]
-    yield ["50 environments, 5 agents, 100 runs", *(figure(float(time)) for time in times)]
+        took = float(python("-c", REPORT, folder))
+    yield ["50 environments, 5 agents, 100 runs", figure(took)]

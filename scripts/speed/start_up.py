@@ -1,19 +1,13 @@
 """Whole programs in new processes, from an empty cache and a full one, beside version 0.1.0."""
 
-import io
 import os
-import subprocess
-import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from baseline import CHECKOUT, old_checkout
 from timing import Rows, figure, python, seconds
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-OLD_COMMIT = "385ac64"
 OWN_LOOP = """
 import gymnasium as gym, gym_bandits
 env = gym.make("Bandit-Bernoulli-v0", horizon={0})
@@ -33,15 +27,6 @@ PROGRAMS = {
     "The same, 100 runs": STUDY.format(THREE_ON_TWO + ", runs=100"),
     "The suite `stochastic`, 100 runs": STUDY.format('suite="stochastic", runs=100'),
 }
-
-
-@contextmanager
-def old_checkout() -> Iterator[Path]:
-    archive = subprocess.check_output(["git", "archive", OLD_COMMIT], cwd=CHECKOUT)
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(folder, filter="data")
-        python("-m", "compileall", "-q", folder)  # as pip does
-        yield Path(folder)
 
 
 def cold_and_warm(code: str, checkout: Path) -> tuple[float, float]:
