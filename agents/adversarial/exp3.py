@@ -31,6 +31,7 @@ class EXP3(Agent):
     """
 
     families = ("bernoulli",)
+    _skips_zero_rewards = True
 
     def __init__(self, n_arms: int, gamma: float | None = None, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)
@@ -53,7 +54,8 @@ class EXP3(Agent):
         return self.weights.draw(self.rng)
 
     def learn(self, arm: int, reward: float) -> None:
-        self.weights.add(arm, reward / self.propensity(arm))
+        if reward > 0:
+            self.weights.add(arm, reward / self.propensity(arm))
         if self.t == self.retune_at:
             self.retune_at *= 2
             self.gamma = self.tuned_gamma(self.retune_at)

@@ -102,4 +102,4 @@ class WarmingMethod:
 
     def _set_open(self, is_open: bool) -> None:
         for array in self.arrays:
-            array.setflags(is_open)
+            array.setflags(write=is_open)

@@ -24,10 +24,8 @@ def _beta_of_small_shapes(rng: np.random.Generator, a: float, b: float) -> float
     while a <= 1 and b <= 1:  # Jöhnk's method
         u, v = rng.random(), rng.random()
         x, y = u ** (1 / a), v ** (1 / b)
-        if 0 < x + y <= 1:
-            return float(x / (x + y))
-        if x + y == 0 and u * v > 0:
-            return logistic(log(u) / a - log(v) / b)
+        if x + y <= 1 and u * v > 0:
+            return float(x / (x + y)) if min(x, y) > 0 else logistic(log(u) / a - log(v) / b)
     wins = _gamma_of_any_shape(rng, a)
     return wins / (wins + _gamma_of_any_shape(rng, b))
 

@@ -46,7 +46,10 @@ class CompiledJob(Job):
     def new_objects(self, seed: int) -> tuple[Any, Bandit, Any]:
         """A new agent, bandit and stepper."""
         agent = self.with_feedback_rules(self.recipe.build(self.bandit, seed))
-        return agent, copy.deepcopy(self.bandit), Leaps() if self.leaps else self.rules.stepper()
+        stepper = Leaps if self.leaps else self.rules.stepper
+        if stepper is loop.Steps and vars(type(agent)).get("_skips_zero_rewards"):
+            stepper = loop.StepsSortedByReward
+        return agent, copy.deepcopy(self.bandit), stepper()
 
     @functools.cached_property
     def kernel(self) -> Kernel:

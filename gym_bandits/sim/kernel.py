@@ -27,7 +27,7 @@ class Kernel:
         self.objects = agent, bandit
         self.stepper = packed(stepper)
         self.images = [packed(obj).block.image() for obj in self.objects]
-        layouts = map(layout_of, (agent, bandit, stepper, recorder))
+        layouts = [layout_of(obj) for obj in (agent, bandit, stepper, recorder)]
         kinds = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS, INTS
         self.entry = EntryPoint(loop.simulate, kinds, nogil=True)
         size = sum(image.nbytes for image in self.images)

@@ -82,6 +82,35 @@ class Steps:
 
 
 @compiled
+class StepsSortedByReward(Steps):
+    """For an agent that skips its work on a reward of 0, at a branch that would be a coin toss.
+
+    In each round the runs that were paid nothing learn last, so the processor can predict it.
+    """
+
+    def play(self, agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int) -> None:
+        count, agent_words, bandit_words = lanes
+        rewards, chances, order = np.empty(count), np.empty(count), np.empty(count, np.uint32)
+        for _ in range(rounds):
+            for lane in range(count):
+                arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
+            paid = 0
+            for lane in range(count):
+                arm = non_negative(arms[lane])
+                reward = at_offset(bandit, lane * bandit_words)._play_round(arm)
+                rewards[lane] = reward
+                chances[lane] = at_offset(agent, lane * agent_words)._propensity_now(arm)
+                # It takes the first free place and the last, and keeps one of them.
+                order[non_negative(paid)] = lane
+                order[non_negative(count - 1 - lane + paid)] = lane
+                paid += reward != 0
+            for place in range(count):
+                run = order[place]
+                player = at_offset(agent, run * agent_words)
+                player._take_reward(non_negative(arms[run]), rewards[run], chances[run])
+
+
+@compiled
 class StepsInContext(Steps):
     """Round by round, showing the agent each round's context."""
 

@@ -36,9 +36,16 @@ def core() -> Rows:
     for title, (means, horizon) in INSTANCES.items():
         cells = []
         for agent in yardstick.LOOPS:
-            ours = pull_ns(bernoulli(means), agent, horizon)
-            theirs, _ = yardstick.measure(agent, means, horizon)
-            cells.append(f"{theirs / ours:.1f}× ({figure(ours)})")
+            # In turns, since a shared machine's speed drifts.
+            turns = [
+                (
+                    pull_ns(bernoulli(means), agent, horizon, 0.2),
+                    yardstick.measure(agent, means, horizon, 0.3)[0],
+                )
+                for _ in range(3)
+            ]
+            ours, theirs = np.transpose(turns)
+            cells.append(f"{np.median(theirs / ours):.1f}× ({figure(np.median(ours))})")
         yield [title, *cells]
 
 

@@ -91,3 +91,13 @@ def test_skipping_tails_leaves_each_flip_its_own_chance():
             t += 1 + coin.skip_tails(rng, chances[t], 3)
     errors = np.sqrt(chances * (1 - chances) / trials)
     assert np.all(np.abs(heads / trials - chances) < 4 * errors)
+
+
+def test_flips_are_independent_whatever_their_chances():
+    rng, chances, trials = stream(2, AGENT), np.array([0.1, 0.7, 0.0, 0.3, 1.0, 0.5]), 40_000
+    coin = Coin()
+    heads = np.array([[coin.flip(rng, p) for p in chances] for _ in range(trials)], float)
+    both = np.outer(chances, chances)
+    np.fill_diagonal(both, chances)
+    errors = np.sqrt(both * (1 - both) / trials)
+    assert np.all(np.abs(heads.T @ heads / trials - both) <= 4 * errors)
