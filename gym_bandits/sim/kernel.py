@@ -11,7 +11,7 @@ from gym_bandits.jit import trial
 from gym_bandits.jit.block import packed
 from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.compiling import use_python
-from gym_bandits.jit.layout import Array, layout_of
+from gym_bandits.jit.layout import Array, FieldType, layout_of
 from gym_bandits.jit.memory import aligned_copies
 from gym_bandits.jit.native import native, working_time
 from gym_bandits.sim import loop
@@ -28,7 +28,7 @@ class Kernel:
         self.stepper = packed(stepper)
         self.images = [packed(obj).block.image() for obj in self.objects]
         layouts = [layout_of(obj) for obj in (agent, bandit, stepper, recorder)]
-        kinds = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS, INTS
+        kinds: tuple[FieldType, ...] = *layouts, INT_ROWS, INT_ROWS, INT_ROWS, INTS, INTS, INTS
         self.entry = EntryPoint(loop.simulate, kinds, nogil=True)
         size = sum(image.nbytes for image in self.images)
         self.lanes = 24 if size < 6_500 else 4 if size < 120_000 else 1  # as fit the CPU's caches

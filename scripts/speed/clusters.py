@@ -11,7 +11,7 @@ from timing import Rows, figure, run, seconds
 
 ENV, RUN_SECONDS = "Bandit-Bernoulli-v0", 0.5
 # The workers are forked from one that has imported all, or 64 would not fit on a small machine.
-PRELOAD = ["distributed", "gym_bandits.study.benchmark", "gym_bandits.jit.numba.cache"]
+PRELOAD = ["distributed", "gym_bandits.study.benchmark", "gym_bandits.jit.numba.self_test"]
 CONFIG = {
     "distributed.worker.multiprocessing-method": "forkserver",
     # Dask watches each worker many times a second, which for 64 would fill two cores.
