@@ -2,8 +2,6 @@
 
 import contextlib
 import functools
-import gc
-import multiprocessing
 import signal
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +14,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, fontManager
 
+from gym_bandits.processes import new_pool, rare_collections
 from gym_bandits.report.formats import PAGE_WIDTH
 from gym_bandits.report.saving.fonts import SmallFonts
 from gym_bandits.report.saving.recording import DPI, Recorder, Recording, outline
@@ -68,7 +67,7 @@ def writing_figures(plots: Mapping[str, Plot], folder: Path) -> Iterator[None]:
     """
     folder.mkdir(parents=True, exist_ok=True)
     # Windows cannot remove a font that Matplotlib still has open.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, _rare_collections():
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, rare_collections():
         folders = folder.absolute(), Path(scratch)
         with _offered(plots, folders) as offers:
             yield
@@ -85,7 +84,9 @@ def _offered(
 ) -> Iterator[dict[str, Future[None]]]:
     """A future for each plot, which can be cancelled until another process takes it."""
     others = min(loky.cpu_count(), MOST_PROCESSES, len(plots) // FIGURES_PER_PROCESS) - 1
-    if not (pool := _pool(others, folders)):
+    settings = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
+    given = folders, settings, fontManager.ttflist
+    if not (pool := new_pool(others, initializer=_start_worker, initargs=given)):
         yield {}
         return
     # The pool would queue more than is fair. This way each worker has one plot in reserve.
@@ -102,19 +103,6 @@ def _offered(
         senders.shutdown()
 
 
-def _pool(workers: int, folders: tuple[Path, Path]) -> Any:
-    """None if no process is wanted, or none can be had."""
-    if workers < 1 or multiprocessing.current_process().daemon:
-        return None
-    settings = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
-    try:
-        return loky.ProcessPoolExecutor(
-            workers, initializer=_start_worker, initargs=(folders, settings, fontManager.ttflist)
-        )
-    except (OSError, NotImplementedError):  # some containers have no semaphores
-        return None
-
-
 _worker: Writer
 
 
@@ -129,16 +117,5 @@ def _start_worker(
 
 
 def _write_in_worker(name: str, plot: Plot) -> None:
-    with _rare_collections():
+    with rare_collections():
         _worker.write(name, plot)
-
-
-@contextlib.contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A figure is thousands of objects, which the garbage collector need not search many times."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

@@ -3,11 +3,9 @@
 Numba's own cache would notice edits to the entry point's file only.
 """
 
-import contextlib
-import gc
 import pickle
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import llvmlite
@@ -27,6 +25,7 @@ from gym_bandits.jit.diagnosis import explain
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.numba.functions import link, options, rebuild
 from gym_bandits.jit.numba.objects import numba_type
+from gym_bandits.processes import rare_collections
 
 _context = cpu_target.target_context
 _COMPILER = cache.short_hash(
@@ -46,21 +45,11 @@ def is_ready(version: str) -> bool:
 def load(entry: EntryPoint) -> Callable[..., Any]:
     version = entry.version()
     if version not in _loaded:
-        with global_compiler_lock, _no_collecting():
+        with global_compiler_lock, rare_collections():
             _loaded[version] = _loaded.get(version) or _stored_or_new(entry, version)
     # This skips the dispatcher's type look-up, which costs more than a whole pull.
     entry_point: Callable[..., Any] = _loaded[version].entry_point
     return entry_point
-
-
-@contextlib.contextmanager
-def _no_collecting() -> Iterator[None]:
-    """Compiling makes millions of objects, which the collector would visit again and again."""
-    with contextlib.ExitStack() as undo:
-        if gc.isenabled():
-            undo.callback(gc.enable)
-        gc.disable()
-        yield
 
 
 def _stored_or_new(entry: EntryPoint, version: str) -> Any:

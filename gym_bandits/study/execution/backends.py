@@ -1,7 +1,6 @@
 """Where chunks are played: the contract, and this machine's threads and processes."""
 
 import contextlib
-import multiprocessing
 import os
 import signal
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from weakref import WeakSet
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError
+from gym_bandits.processes import may_start_processes
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.execution.serialization import pack, play, play_packed, software
 
@@ -82,7 +82,7 @@ class LocalBackend(Backend):
         return future
 
     def _can_be_sent(self, job: Job) -> bool:
-        if multiprocessing.current_process().daemon:  # a pool's worker may not start processes
+        if not may_start_processes():
             return False
         if id(job) not in self._packed:
             self._packed[id(job)] = None

@@ -1,7 +1,6 @@
 """Filling the cache with a study's machine code, on several cores at once."""
 
 import contextlib
-import multiprocessing
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +9,9 @@ from typing import Any
 import cloudpickle
 
 from gym_bandits.errors import LOG
-from gym_bandits.jit.native import is_cached, native
+from gym_bandits.jit.native import can_compile, is_cached, native
 from gym_bandits.jit.trial import users_classes
+from gym_bandits.processes import new_pool
 from gym_bandits.sim.compiled_job import CompiledJob
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.execution.backends import pool_options
@@ -20,7 +20,7 @@ from gym_bandits.study.execution.serialization import pack
 
 def precompile(jobs: Iterable[Job], workers: int) -> None:
     """If another process fails, `Job.prepare` later compiles whatever is still missing."""
-    if workers == 1 or multiprocessing.current_process().daemon:
+    if workers == 1:
         return
     compiled = [job for job in jobs if isinstance(job, CompiledJob) and not job.allowance()]
     distinct = {job.kernel.entry: job for job in compiled}
@@ -29,12 +29,9 @@ def precompile(jobs: Iterable[Job], workers: int) -> None:
     own = [job for job in missing if users_classes(*job.kernel.objects)]
     built_in = [job for job in missing if not users_classes(*job.kernel.objects)]
     queue = deque(_batches(built_in, workers - bool(own)))
-    if (helpers := min(workers - 1, len(queue) - (not own))) < 1:
+    helpers = min(workers - 1, len(queue) - (not own))
+    if not (pool := new_pool(helpers, **pool_options())):
         return
-    import loky
-
-    LOG.info("Compiling %d pairs of classes, on %d cores", len(missing), helpers + 1)
-    pool = loky.ProcessPoolExecutor(helpers, **pool_options())
 
     def help_out() -> None:
         for batch in _draining(queue):
@@ -44,6 +41,8 @@ def precompile(jobs: Iterable[Job], workers: int) -> None:
         stack.callback(pool.shutdown, kill_workers=True)  # after Ctrl-C too
         first = own or queue.popleft()
         helping = [threads.submit(help_out) for _ in range(helpers)]
+        if can_compile():  # asked only now, so that the others start while Numba loads
+            LOG.info("Compiling %d pairs of classes, on %d cores", len(missing), helpers + 1)
         _compile(first)
         for batch in _draining(queue):
             _compile(batch)
