@@ -89,6 +89,13 @@ def users_functions(members: Iterable[Any]) -> list[FunctionType]:
     return found
 
 
+def calls_itself(function: FunctionType) -> bool:
+    """Whether a user's function is recursive, directly or through others."""
+    callers = users_functions([function])
+    called = (each.__globals__.get(name) for each in callers for name in globals_in(each.__code__))
+    return function in map(python_function, called)
+
+
 def body_of(owner: type | ModuleType) -> dict[str, Any]:
     """Its members, less the function in which Python 3.14 keeps its annotations."""
     return {name: each for name, each in vars(owner).items() if not name.startswith("__annotat")}

@@ -37,6 +37,7 @@ class Mine(Base):
 print(Mine(n_arms, extra).act())
 """,
 }
+WAS_COMPILED = "(agent := Mine(n_arms, extra)).act(); assert '_packed_ref' in vars(agent)"
 
 
 class Project:
@@ -82,6 +83,16 @@ def test_edits_recompile_and_new_sizes_or_parameters_do_not(project):
     ]:
         (project.folder / name).write_text(FILES[name].replace(old, new))
         assert project.run() == expected
+
+
+def test_helpers_may_call_each_other_in_a_later_process_too(project):
+    (project.folder / "tools.py").write_text(
+        "def is_even(n):\n    if n == 0: return True\n    return is_odd(n - 1)\n"
+        "def is_odd(n):\n    if n == 0: return False\n    return is_even(n - 1)\n"
+        "def shift(): return int(is_even(len(range(6))))"
+    )
+    (project.folder / "main.py").write_text(FILES["main.py"] + WAS_COMPILED)
+    assert [project.run(), project.run()] == [12, 12]
 
 
 def test_a_folder_that_cannot_be_written_is_done_without(project):

@@ -64,7 +64,9 @@ def _stored_or_new(entry: EntryPoint, version: str) -> Any:
     # A helper never became machine code, so nothing has set its environment, which `print` needs.
     for environment in result._find_referenced_environments():
         result.library.codegen.set_env(environment.env_name, environment)
-    if not result.library.has_dynamic_globals:  # those are addresses in this process
+    # These hold addresses in this process, such as those of functions that call each other.
+    names = (variable.name for variable in result.library._final_module.global_variables)
+    if not any(name.startswith(("numba.dynamic.globals", ".numba.unresolved")) for name in names):
         cache.write(path, serialize.dumps(result._reduce()))
     return result
 

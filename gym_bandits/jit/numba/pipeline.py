@@ -9,6 +9,7 @@ from typing import Any
 from numba.core import codegen, compiler, ir, lowering, typed_passes, types, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
+from gym_bandits.jit.inspection import calls_itself
 from gym_bandits.jit.numba.generator import PLAIN_DRAWS, bits_of
 from gym_bandits.jit.numba.scalars import SHORT_BUILTINS, widen_booleans
 from gym_bandits.jit.numba.vectors import hint_loop
@@ -109,7 +110,8 @@ class Lowering(typed_passes.NativeLowering):
     lowering_class: Any = Lower
 
     def run_pass(self, state: Any) -> bool:
-        if not state.flags.no_cpython_wrapper:
+        # Numba joins up functions that call each other only once they are machine code.
+        if not state.flags.no_cpython_wrapper or calls_itself(state.func_id.func):
             return bool(super().run_pass(state))
         state.library = HelperLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         state.flags.no_compile = True
@@ -127,7 +129,7 @@ class _Builtins(FunctionPass):
 
     _name = "gym_bandits_builtins"
 
-    def __init__(self) -> None:
+    def __init__(self) -> None:  # abstract in the base class
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
