@@ -38,11 +38,15 @@ def cold_and_warm(code: str, checkout: Path) -> tuple[float, float]:
 
 
 def programs() -> Rows:
+    """Ours runs before the old version and after it, since a shared machine's speed drifts."""
     yield ["Seconds", "Empty cache", "0.1.0", "Speed-up", "Again", "0.1.0"]
     python("-m", "compileall", "-q", *(str(CHECKOUT / name) for name in ("gym_bandits", "agents")))
     with old_checkout() as old:
         for title, code in PROGRAMS.items():
-            (cold, warm), (old_cold, old_warm) = (cold_and_warm(code, at) for at in (CHECKOUT, old))
+            before, (old_cold, old_warm), after = (
+                cold_and_warm(code, at) for at in (CHECKOUT, old, CHECKOUT)
+            )
+            cold, warm = np.mean([before, after], axis=0)
             ratio = f"{old_cold / cold:.1f}×"
             yield [title, figure(cold), figure(old_cold), ratio, figure(warm), figure(old_warm)]
 
