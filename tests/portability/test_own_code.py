@@ -31,10 +31,10 @@ class Mine:
 # It cannot be pickled, and its state differs at each import.
 TOOLS = """
 import os, threading
-LOCK, SESSION = threading.Lock(), os.urandom(8)
+LOCK, NONCE = threading.Lock(), os.urandom(8)
 def pick():
     with LOCK:
-        return 3 if SESSION else 0
+        return 3 if NONCE else 0
 """
 # Where `lab_tools` lies, and a file that tells what it is.
 LAYOUTS = {
@@ -84,7 +84,7 @@ def with_tools(write, layout, tools=TOOLS):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_package_goes_by_reference_and_resumes_wherever_it_lies(write, layout):
     packed = pack(job := with_tools(write, layout))
-    assert b"SESSION" not in packed
+    assert b"NONCE" not in packed
     assert play_packed(packed, range(1), software())[0]["pulls"][0, 3] == 20
     assert Identities().of(job) == Identities().of(with_tools(write, layout))
 
