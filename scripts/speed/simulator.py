@@ -39,7 +39,7 @@ def core() -> Rows:
             # In turns, since a shared machine's speed drifts.
             turns = [
                 (
-                    pull_ns(bernoulli(means), agent, horizon, 0.2),
+                    pull_ns(bernoulli(means), agent, horizon),
                     yardstick.measure(agent, means, horizon, 0.3)[0],
                 )
                 for _ in range(3)
