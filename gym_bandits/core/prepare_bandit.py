@@ -66,6 +66,7 @@ def _check_attributes(bandit: Any) -> None:
     checks.one_of("rank_by", bandit.rank_by, ("regret", "dynamic_regret", "reward"))
     bandit.shuffle = checks.flag("shuffle", bandit.shuffle)
     bandit._set_reward_range(bandit.reward_range)
+    bandit._pays_in_range = False  # the range may no longer be its base class's
     checks.array("means", bandit.means, *bandit.reward_range)
     if not isinstance(bandit.rng, np.random.Generator) or field_type_of(bandit.rng) is None:
         bandit.rng = stream(0, OWN_GENERATOR)  # each episode reseeds it

@@ -192,3 +192,15 @@ def test_a_list_of_distributions_is_one_benchmark_entry():
 def test_bad_distributions(arm, message):
     with pytest.raises(InputError, match=message):
         BanditEnv([stats.norm(), arm])
+
+
+def test_a_subclass_that_narrows_the_range_still_has_its_rewards_checked():
+    class Narrow(Bernoulli):
+        def __init__(self, **options):
+            super().__init__([0.5, 0.5], **options)
+            self.reward_range = (0.2, 0.8)
+
+    env = gym_bandits.BanditEnv(Narrow)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="reward_range"):
+        env.step(0)
