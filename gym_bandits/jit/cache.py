@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from gym_bandits.jit.fingerprint import fingerprint
+from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.layout import FieldType, Layout, Objects
 
-MAX_BYTES = 300e6  # about 2,000 entry points
+MAX_BYTES = 300e6  # about 3,000 entry points
 _HASH = "[0-9a-f]" * 24
 _described = functools.cache(repr)  # NumPy is slow to name a dtype
 _CHECKSUM = hashlib.sha256().digest_size
@@ -30,6 +31,11 @@ class EntryPoint(NamedTuple):
     @property
     def layouts(self) -> tuple[Layout, ...]:
         return tuple(kind for kind in self.kinds if isinstance(kind, Layout))
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether we wrote the classes of all its objects and their parts."""
+        return all(is_ours(part.cls) for layout in self.layouts for part in layout.with_parts())
 
     def version(self) -> str:
         kinds = [*map(version_of, self.kinds)]

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from gym_bandits.jit.block import closes_arrays, unpack
 from gym_bandits.jit.cache import EntryPoint
-from gym_bandits.jit.inspection import is_ours
 from gym_bandits.jit.layout import Layout
 from gym_bandits.jit.native import is_cached, is_compiler_loaded
 
@@ -31,8 +30,7 @@ class Allowance:
     def __init__(self, entry: EntryPoint) -> None:
         self.entry, self.limit = entry, SECONDS_TO_LOAD
         if entry.layouts not in _spent:
-            ours = all(is_ours(part.cls) for own in entry.layouts for part in own.with_parts())
-            _spent[entry.layouts] = [0.0 if ours else inf]
+            _spent[entry.layouts] = [0.0 if entry.is_built_in else inf]
         self.spent = _spent[entry.layouts]
 
     def spend(self, seconds: float) -> bool:

@@ -55,7 +55,7 @@ def load(entry: EntryPoint) -> Callable[..., Any]:
 def _stored_or_new(entry: EntryPoint, version: str) -> Any:
     signature, path = tuple(map(numba_type, entry.kinds)), cache.path_of(version, _COMPILER)
     if stored := cache.read(path):
-        if all(is_ours(part.cls) for layout in entry.layouts for part in layout.with_parts()):
+        if entry.is_built_in:
             rtsys.initialize(_context)  # all that our own code needs of the next line's work
         else:
             _context.refresh()

@@ -10,7 +10,6 @@ import cloudpickle
 
 from gym_bandits.errors import LOG
 from gym_bandits.jit.native import can_compile, is_cached, native
-from gym_bandits.jit.trial import users_classes
 from gym_bandits.processes import new_pool
 from gym_bandits.sim.compiled_job import CompiledJob
 from gym_bandits.sim.jobs import Job
@@ -26,8 +25,8 @@ def precompile(jobs: Iterable[Job], workers: int) -> None:
     distinct = {job.kernel.entry: job for job in compiled}
     missing = [job for entry, job in distinct.items() if not is_cached(entry)]
     # A user's class may not survive the journey, so it is compiled here.
-    own = [job for job in missing if users_classes(*job.kernel.objects)]
-    built_in = [job for job in missing if not users_classes(*job.kernel.objects)]
+    own = [job for job in missing if not job.kernel.entry.is_built_in]
+    built_in = [job for job in missing if job.kernel.entry.is_built_in]
     queue = deque(_batches(built_in, workers - bool(own)))
     helpers = min(workers - 1, len(queue) - (not own))
     if not (pool := new_pool(helpers, **pool_options())):
