@@ -15,30 +15,38 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            members: false
             merge_init_into_class: true
 nav:
   - index.md
-  - environments.md
-  - data.md
-  - logs.md
-  - agents.md
-  - contexts.md
-  - plugins.md
-  - studies.md
-  - tuning.md
-  - trace.md
-  - attack.md
-  - results.md
-  - paper.md
-  - leaderboard.md
-  - rl.md
-  - identification.md
-  - theory.md
-  - textbook.md
-  - reproduction.md
-  - speed.md
-  - format.md
-  - api.md
-  - comparison.md
-  - architecture.md
-  - contributing.md
+  - tutorial.md
+  - Bandits:
+      - environments.md
+      - contexts.md
+      - data.md
+  - Agents:
+      - agents.md
+      - plugins.md
+      - rl.md
+  - Experiments:
+      - studies.md
+      - results.md
+      - tuning.md
+      - attack.md
+      - trace.md
+      - paper.md
+  - Decisions:
+      - identification.md
+      - logs.md
+  - Evidence:
+      - leaderboard.md
+      - theory.md
+      - textbook.md
+      - reproduction.md
+      - speed.md
+      - comparison.md
+  - Reference:
+      - api.md
+      - format.md
+      - architecture.md
+      - contributing.md
