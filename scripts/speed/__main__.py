@@ -1,7 +1,8 @@
 """Measure speed, side by side with the baseline and the peers, and print Markdown tables.
 
-    python scripts/speed                 # every section; use an idle machine
-    python scripts/speed core own-loop   # some of them
+    python scripts/speed                       # every section; use an idle machine
+    python scripts/speed core own-loop         # some of them
+    python scripts/speed core --beside main    # with another commit's figures in brackets
 
 river and pymab are timed where they are installed.
 """
@@ -19,7 +20,7 @@ import logs
 import reports
 import simulator
 import start_up
-from baseline import beside_old
+from baseline import beside
 
 SECTIONS = {
     "core": simulator.core,
@@ -33,9 +34,8 @@ SECTIONS = {
     "import": start_up.importing,
     "start-up": start_up.programs,
     "tools": features.tools,
-    "learners": beside_old(learners.learners),
-    "slowest": beside_old(catalogue.slowest),
-    "report": beside_old(reports.report),
+    "learners": learners.learners,
+    "report": reports.report,
     "adaptive-cluster": clusters.adaptive,
     "large-cluster": clusters.many_workers,
     "studies": interfaces.studies,
@@ -51,10 +51,13 @@ SECTIONS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument("--beside", metavar="COMMIT")
+    options = parser.parse_args()
     os.environ["GYM_BANDITS_COMPILE"] = "1"  # or a first, short call would be timed as Python
-    for name in parser.parse_args().sections or SECTIONS:
+    for name in options.sections or SECTIONS:
         print(f"\n### {name}\n")
-        for number, row in enumerate(SECTIONS[name]()):
+        rows = beside(options.beside, SECTIONS[name]) if options.beside else SECTIONS[name]()
+        for number, row in enumerate(rows):
             print("| " + " | ".join(row) + " |", flush=True)
             if number == 0:
                 print("|---" * len(row) + "|")

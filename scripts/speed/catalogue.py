@@ -86,11 +86,3 @@ def environments() -> Rows:
         costs.append(1e3 * step_us(gym.make(name, **arguments), 1, 10**4))
         costs.append(step_us(gym.make_vec(name, 1000, **arguments), np.ones(1000, np.int64), 100))
         yield [name, *map(figure, costs)]
-
-
-def slowest() -> Rows:
-    yield ["µs per pull", "T = 10⁴", "T = 10⁵"]
-    for name in ("track-and-stop", "kl-lucb", "top-two-thompson", "ids"):
-        means = yardstick.AUER_12 if name == "ids" else yardstick.THOUSAND_ARMS
-        costs = (pull_ns(bernoulli(means), name, horizon) / 1e3 for horizon in (10**4, 10**5))
-        yield [f"`{name}`, K = {len(means):,}", *map(figure, costs)]

@@ -1,12 +1,13 @@
-"""Whole programs in new processes, from an empty cache and a full one, beside version 0.1.0."""
+"""Whole programs in new processes, from an empty cache and a full one."""
 
 import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from baseline import CHECKOUT, old_checkout
 from timing import Rows, figure, python, seconds
+
+import gym_bandits
 
 OWN_LOOP = """
 import gymnasium as gym, gym_bandits
@@ -29,26 +30,19 @@ PROGRAMS = {
 }
 
 
-def cold_and_warm(code: str, checkout: Path) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as cache:
-        env = {**os.environ, "GYM_BANDITS_CACHE": cache, "PYTHONPATH": str(checkout)}
-        env.pop("GYM_BANDITS_COMPILE", None)
-        cold, warm = (seconds(lambda: python("-c", code, env=env, cwd=cache), n) for n in (1, 3))
-    return cold, warm
-
-
 def programs() -> Rows:
-    """Ours runs before the old version and after it, since a shared machine's speed drifts."""
-    yield ["Seconds", "Empty cache", "0.1.0", "Speed-up", "Again", "0.1.0"]
-    python("-m", "compileall", "-q", *(str(CHECKOUT / name) for name in ("gym_bandits", "agents")))
-    with old_checkout() as old:
-        for title, code in PROGRAMS.items():
-            before, (old_cold, old_warm), after = (
-                cold_and_warm(code, at) for at in (CHECKOUT, old, CHECKOUT)
-            )
-            cold, warm = np.mean([before, after], axis=0)
-            ratio = f"{old_cold / cold:.1f}×"
-            yield [title, figure(cold), figure(old_cold), ratio, figure(warm), figure(old_warm)]
+    yield ["Seconds", "Empty cache", "Again"]
+    checkout = Path(gym_bandits.__file__).parents[1]
+    python("-m", "compileall", "-q", "gym_bandits", "agents", cwd=checkout)  # as pip does
+    for title, code in PROGRAMS.items():
+        yield [title, *map(figure, cold_and_warm(code))]
+
+
+def cold_and_warm(code: str) -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        env = {**os.environ, "GYM_BANDITS_CACHE": cache}
+        env.pop("GYM_BANDITS_COMPILE", None)
+        return [seconds(lambda: python("-c", code, env=env, cwd=cache), n) for n in (1, 3)]
 
 
 def importing() -> Rows:
