@@ -6,6 +6,7 @@ class may round differently, so it is always compiled at once.
 
 import functools
 import os
+import threading
 import time
 from math import inf
 from typing import Any
@@ -21,7 +22,13 @@ from gym_bandits.jit.native import is_cached, is_compiler_loaded
 # The time in Python after which it pays to import Numba and load the code, or else to compile it.
 SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 0.5
 SECONDS_TO_COPY = 2e-4  # each episode in Python starts with a deep copy
-_spent: dict[tuple[Layout, ...], list[float]] = {}  # one number, which all their methods share
+_spent: dict[tuple[Layout, ...], list[float]] = {}  # in a list, so that allowances can share it
+_thread = threading.local()
+
+
+def seconds_so_far() -> float:
+    """How long this thread has run classes as Python while they warmed up."""
+    return getattr(_thread, "seconds", 0.0)
 
 
 class Allowance:
@@ -36,6 +43,8 @@ class Allowance:
     def spend(self, seconds: float) -> bool:
         """Whether any is left."""
         spent = self.spent[0] + seconds
+        if spent < inf:
+            _thread.seconds = seconds_so_far() + seconds
         is_due = spent > SECONDS_TO_LOAD or is_compiler_loaded()
         if self.limit == SECONDS_TO_LOAD and spent < inf and is_due:
             self.limit = 0.0 if is_cached(self.entry) else SECONDS_TO_COMPILE
@@ -78,7 +87,7 @@ def _arrays_to_close(obj: object, layout: Layout) -> list[NDArray[Any]]:
 class WarmingMethod:
     """A `LazyMethod`'s value while it runs as Python. Its arrays are open only during a call."""
 
-    __slots__ = ("allowance", "arrays", "method", "name", "obj")  # so no copy enters it
+    __slots__ = ("allowance", "arrays", "method", "name", "obj")  # no __dict__ for a copy to walk
 
     def __init__(self, obj: object, name: str, method: Any, allowance: Allowance) -> None:
         self.obj, self.name, self.method, self.allowance = obj, name, method, allowance

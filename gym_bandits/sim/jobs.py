@@ -13,6 +13,7 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.core.plain import PlainAgent, PlainAgentInContext
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
+from gym_bandits.jit import warm_up
 from gym_bandits.jit.block import packed
 from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.compiling import Copies, is_compiled, use_python
@@ -65,9 +66,9 @@ class Job:
 
     needs_process: ClassVar[bool] = False  # it would disturb the caller's global state
     frees_gil = False
-    failed_trial = False  # and so its users' classes run as Python
+    failed_trial = False  # if so, the user's classes run as Python
     usual_pull_seconds = 3e-6  # a guess, until its first runs are timed
-    together = 1  # how many runs it likes to be given at once
+    together = 1  # the best number of runs to give it at once
     leaps = False  # it skips over rounds, and so follows other sample paths than stepping would
 
     def prepare(self) -> None:
@@ -77,9 +78,11 @@ class Job:
     def play(self, runs: range, control: Ints) -> Any:
         """If `control[STOP]` gets set, this returns early and the chunk is worthless."""
         self.prepare()
-        recorder, start = self.recorder_for(runs), working_time()
+        recorder, warmed, start = self.recorder_for(runs), warm_up.seconds_so_far(), working_time()
         self.fill(runs, recorder, control)
-        return recorder.chunk(working_time() - start)
+        # Runs that began as Python say nothing of what a pull costs, so they get no time.
+        is_timed = warm_up.seconds_so_far() == warmed
+        return recorder.chunk(working_time() - start if is_timed else math.nan)
 
     def recorder_for(self, runs: range) -> Recorder:
         seeds = run_seeds(self.rules.seed, runs)
@@ -173,6 +176,6 @@ class _BanditRuns:
         self._record(agent, run, checkpoint)
 
     def whole_rounds(self, error: Exception) -> int:
-        """The bandit has already counted a round whose reward the agent choked on."""
+        """The rounds before the error. The bandit has counted one more if `observe` raised."""
         names = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
         return self.live.t - ("_take_reward" in names and "_play_round" not in names)

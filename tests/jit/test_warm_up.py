@@ -170,6 +170,28 @@ def test_a_users_class_is_compiled_at_once(monkeypatch):
     assert PACKED_REF in vars(agent)
 
 
+class AlwaysFirst:
+    def __init__(self, n_arms, seed):
+        pass
+
+    def act(self, obs):
+        return 0
+
+    def observe(self, arm, reward):
+        pass
+
+
+@pytest.mark.parametrize("agent", ["ucb1", AlwaysFirst])
+@pytest.mark.parametrize("at_once", [False, True])
+def test_runs_that_warm_up_as_python_are_not_timed(agent, at_once, monkeypatch):
+    monkeypatch.setenv("GYM_BANDITS_COMPILE", str(int(at_once)))
+    monkeypatch.setattr(warm_up, "_spent", {})
+    monkeypatch.setattr(warm_up, "SECONDS_TO_LOAD", 100.0)
+    monkeypatch.setattr(warm_up, "is_compiler_loaded", lambda: False)
+    results = gym_bandits.benchmark(ENV, [agent], horizon=20, runs=3, workers=1, progress=False)
+    assert np.isfinite(results.records[0].columns["seconds"]).tolist() == [at_once] * 3
+
+
 SMALL_JOBS = """
 import sys, gymnasium as gym, gym_bandits
 from gym_bandits.jit import warm_up
