@@ -16,4 +16,4 @@ class UnsuitableError(InputError):
 
 
 class NoProbabilityError(InputError, AttributeError):
-    """An agent has no formula for its probabilities. `hasattr` then denies that it has them."""
+    """An agent has no formula for its probabilities. `hasattr` then returns False."""

@@ -1,6 +1,6 @@
 """Matching a reward to its pull, for agents that weight it by that pull's probability.
 
-A batch is a run of `act` calls with no `observe` between them. Two habits are understood:
+A batch is a run of `act` calls with no `observe` between them. Two patterns are understood:
 
 - Each reward belongs to the latest batch, in any order. Earlier pulls are never observed.
 - Every pull is observed, in order, however late.
@@ -39,10 +39,10 @@ class PendingPulls:
         self.head = 0
         self.queued_arms = np.zeros(LONGEST_QUEUE, np.int32)
         self.queued_chances = np.zeros(LONGEST_QUEUE)
-        # Whether each habit still fits, and whether it has settled a doubt.
+        # Whether each pattern still fits, and whether a match has depended on it.
         self.by_batch = self.in_order = True
         self.relied_on_batch = self.relied_on_order = False
-        self.expects_order = False  # a benchmark with a delay knows the habit
+        self.expects_order = False  # a benchmark with a delay knows the pattern
 
     def add(self, arm: int, chance: float) -> None:
         if not self.in_batch:

@@ -1,7 +1,6 @@
-"""Making a bandit ready to play: checking it, and turning off what its class has not earned."""
+"""Making a bandit ready to play: checking it, and turning off shortcuts that may not hold."""
 
 import functools
-import random
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.ownership import check_names, check_sizes
-from gym_bandits.core.seeding import OWN_GENERATOR, stream
+from gym_bandits.core.seeding import GENERATOR_TYPES, OWN_GENERATOR, stream
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import is_compiled, say_runs_as_python, use_python
 from gym_bandits.jit.copying import reachable
@@ -20,7 +19,6 @@ from gym_bandits.jit.primitives import reseed
 from gym_bandits.jit.trial import try_out
 
 _BEFORE_PLAY = ("start", "random_mean", "draw_means")  # no shortcut depends on these methods
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 def make_playable(name: str, bandit: Any) -> None:
@@ -100,7 +98,9 @@ def _reseed_own_generators(bandit: Any) -> None:
 
 def generators_in(holder: object, but: object = None) -> list[Any]:
     values = (value for _, _, value in reachable(holder, lambda value: value is but))
-    return list({id(value): value for value in values if isinstance(value, _GENERATORS)}.values())
+    return list(
+        {id(value): value for value in values if isinstance(value, GENERATOR_TYPES)}.values()
+    )
 
 
 def reseed_all(generators: list[Any], seed: int, episode: int) -> None:

@@ -1,5 +1,6 @@
 """Random streams, each named by a seed and a role, so that no two purposes share one."""
 
+import random
 import secrets
 
 import numpy as np
@@ -11,6 +12,7 @@ from gym_bandits.jit.primitives import reseed
 # OWN_GENERATOR is the last role, since a bandit takes one for each generator that it holds.
 CONTEXT, AGENT, EPISODE, INSTANCE, ROUND, BENCHMARK, BASE_AGENT, ADVANCE, OWN_GENERATOR = range(9)
 SEED_LIMIT = 2**63
+GENERATOR_TYPES = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 def stream(seed: int, role: int) -> np.random.Generator:

@@ -130,7 +130,7 @@ class Block:
                 self.words[word : word + len(header)] = header
                 if closed:
                     value.flags.writeable = False
-            elif isinstance(kind, Objects):  # nor would compiled code notice a list's
+            elif isinstance(kind, Objects):  # a tuple, since compiled code would miss a change
                 ref.originals[name], state[name] = value, tuple(value)
             elif not isinstance(kind, Layout):
                 ref.cells[name] = kind, word

@@ -72,7 +72,7 @@ def quietly() -> Iterator[None]:
 
 @contextlib.contextmanager
 def helpers_as_python(classes: Sequence[type]) -> Iterator[None]:
-    """Stand in for `numba.njit` helpers, which would keep the globals of their first call."""
+    """Run `numba.njit` helpers as Python. Compiled, they would keep their first globals."""
     with contextlib.ExitStack() as undo:
         for function in (method for cls in classes for method in users_methods(cls)):
             names = function.__globals__

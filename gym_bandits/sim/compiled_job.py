@@ -22,15 +22,15 @@ from gym_bandits.sim.kernel import Kernel, try_kernel
 from gym_bandits.sim.leaps import Leaps, can_leap
 from gym_bandits.sim.recorders import Recorder
 
-SMALL_PULLS = 40_000  # Python plays so many sooner than Numba loads
-PULLS_TO_START = 100  # a run's set-up in Python takes as long as so many
+SMALL_PULLS = 40_000  # Python plays this many in the time that Numba takes to load
+PULLS_TO_START = 100  # a run's set-up in Python takes as long as this many pulls
 
 
 class CompiledJob(Job):
     """Plays copies of one packed agent and bandit, without leaving machine code."""
 
     frees_gil = True
-    is_small = False  # and so it may warm up as Python
+    is_small = False  # if so, it may start as Python
     _is_loaded = False
 
     def __init__(self, recipe: Recipe, bandit: Bandit, rules: Rules) -> None:

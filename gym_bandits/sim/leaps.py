@@ -20,7 +20,7 @@ from gym_bandits.sim.loop import PULLS, STOP, STRETCH, Lanes
 
 
 def can_leap(agent: Any, bandit: Bandit) -> bool:
-    """Only on the word of the agent's own class, and a user's word is checked."""
+    """Whether the agent's own class sets `leaps`, and the pair allows it. A user's is checked."""
     cls = type(agent)
     if not vars(cls).get("leaps") or agent._rescales_rewards or type(bandit) is not Bernoulli:
         return False

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_bandits.core.checks import Ints
 from gym_bandits.jit.compiling import compiled
-from gym_bandits.jit.primitives import at_offset, move, non_negative
+from gym_bandits.jit.primitives import at_offset, inlined, move, non_negative
 
 # A job and whoever watches it talk through an array of these two.
 STOP, PULLS = range(2)
@@ -83,7 +83,7 @@ class Steps:
 
 @compiled
 class StepsSortedByReward(Steps):
-    """For an agent that skips its work on a reward of 0, at a branch that would be a coin toss.
+    """For an agent that skips its work on a reward of 0, at a branch that is hard to predict.
 
     In each round the runs that were paid nothing learn last, so the processor can predict it.
     """
@@ -92,15 +92,14 @@ class StepsSortedByReward(Steps):
         count, agent_words, bandit_words = lanes
         rewards, chances, order = np.empty(count), np.empty(count), np.empty(count, np.uint32)
         for _ in range(rounds):
-            for lane in range(count):
-                arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
+            choose_in_turn(agent, lanes, arms)
             paid = 0
             for lane in range(count):
                 arm = non_negative(arms[lane])
                 reward = at_offset(bandit, lane * bandit_words)._play_round(arm)
                 rewards[lane] = reward
                 chances[lane] = at_offset(agent, lane * agent_words)._propensity_now(arm)
-                # It takes the first free place and the last, and keeps one of them.
+                # Fill the first and the last free place, to avoid a branch. One is overwritten.
                 order[non_negative(paid)] = lane
                 order[non_negative(count - 1 - lane + paid)] = lane
                 paid += reward != 0
@@ -154,12 +153,17 @@ class StepsUntilDone:
                 control[PULLS] += STRETCH
 
 
+@inlined
+def choose_in_turn(agent: Any, lanes: Lanes, arms: Ints) -> None:
+    for lane in range(lanes[0]):
+        arms[lane] = at_offset(agent, lane * lanes[1])._checked_choice()
+
+
 def step_in_turn(agent: Any, bandit: Any, lanes: Lanes, arms: Ints, rounds: int) -> None:
     """Play several runs in turn, so that the processor overlaps their chains of arithmetic."""
     count, agent_words, bandit_words = lanes
     for _ in range(rounds):
-        for lane in range(count):
-            arms[lane] = at_offset(agent, lane * agent_words)._checked_choice()
+        choose_in_turn(agent, lanes, arms)
         for lane in range(count):
             arm = non_negative(arms[lane])
             reward = at_offset(bandit, lane * bandit_words)._play_round(arm)

@@ -4,13 +4,11 @@ A built-in formula describes one way of choosing. A subclass loses it if it choo
 or if the formula would call a method of its own that draws at random or changes the agent.
 """
 
-import random
 from types import FunctionType
 from typing import Any
 
-import numpy as np
-
 from gym_bandits.core.probabilities import methods
+from gym_bandits.core.seeding import GENERATOR_TYPES
 from gym_bandits.jit.inspection import (
     globals_in,
     instructions,
@@ -24,8 +22,7 @@ from gym_bandits.jit.inspection import (
 )
 
 ONE, ALL, RULE = "probability", "probabilities", "_rule_probabilities"
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_EFFECTS = {name for kind in _GENERATORS for name in dir(kind) if name[0] != "_"} - {"power"}
+_EFFECTS = {name for kind in GENERATOR_TYPES for name in dir(kind) if name[0] != "_"} - {"power"}
 _EFFECTS |= {"rvs", "act", "observe", "next", "append", "pop", "popleft"}
 _STORES = {"STORE_ATTR", "STORE_SUBSCR", "STORE_SLICE", "STORE_GLOBAL"}
 

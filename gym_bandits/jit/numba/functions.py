@@ -39,7 +39,7 @@ def helper(
     version = version or f"{fingerprint(function)}_{checked:d}"
     key = function, cls, version
     if key not in _helpers:
-        # Straight-line methods melt into their callers; those with loops are left to LLVM.
+        # Methods without loops are always inlined. LLVM decides for the others.
         loops = any("BACKWARD" in step.opname for step in dis.get_instructions(function))
         clone = rebuild(function, checked, cls, version)
         _helpers[key] = numba.njit(

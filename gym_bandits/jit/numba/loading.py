@@ -75,7 +75,7 @@ def _compile(entry: EntryPoint, signature: tuple[Any, ...], version: str) -> Any
     function: Any = entry.function
     layouts = entry.layouts
     subject = " on ".join(layout.cls.__name__ for layout in layouts[:2])  # an agent on a bandit
-    # A method is as its object is. A loop over several objects checks each arm by itself.
+    # A method checks indices if its object does. The simulation loop checks each arm itself.
     checked = bool(layouts) and signature[0].checked and hasattr(layouts[0].cls, function.__name__)
     clone = rebuild(function, checked, layouts[0].cls if layouts else None, version)
     link(clone, checked or not is_ours(function))
