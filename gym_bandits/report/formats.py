@@ -37,6 +37,15 @@ def plain(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
+def short_name(env: str) -> str:
+    """An environment's label as figures and a paper's table show it, where room is scarce.
+
+    >>> short_name("Bandit-Bernoulli-v0(n_arms=2)"), short_name("Two coins")
+    ('Bernoulli(n_arms=2)', 'Two coins')
+    """
+    return re.sub(r"^Bandit-(\w+)-v0\b", r"\1", env)
+
+
 def fold(
     text: str, width: int, maths: bool = False, length: Callable[[str], float] = len
 ) -> list[str]:

@@ -46,7 +46,7 @@ _ACCENTS = dict(
 _WIDTHS = {
     char: width
     for chars, width in {
-        "{}$^": 0, "il.,:;!'|[]": 2.8, "fj -": 3.4, "rstI()": 4, "cez0123456789agoJ/*": 5.2,
+        "{}$^": 0, "il.,:;!'|[]": 2.8, "fj -~": 3.4, "rstI()": 4, "cez0123456789agoJ/*": 5.2,
         "bdhknpquvxyS_": 5.6, "m%w": 8.4, "MW": 10.3,
     }.items()
     for char in chars
@@ -96,7 +96,8 @@ def tabulars(columns: Sequence[Column], keys: int, inches: float, maths: bool = 
 
     @functools.cache
     def lines_of(text: str, limit: int) -> list[str]:
-        return [latex_text(line, maths) for line in fold(text, limit, maths, length)]
+        first, *rest = (latex_text(line, maths) for line in fold(text, limit, maths, length))
+        return [first, *(f"~~{line}" for line in rest)]  # indented, so that rows can be told apart
 
     def layout(limit: int) -> tuple[tuple[float, bool, int], int, list[list[int]]]:
         widths = []

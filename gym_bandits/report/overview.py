@@ -13,6 +13,7 @@ from gym_bandits.results.tables import Tables
 
 MOST_WEIGHTS = 10
 Headings = dict[str, str]  # by column of the summary
+_PROMPT_FEEDBACK = {"delay": 0, "batch": 1}
 _SHORT = {"dynamic_regret": "dynamic", HONEST: "honest"}
 _MEANINGS = {
     "regret": "mean loss against the best arm (or policy, on contexts or rotting arms)",
@@ -75,6 +76,13 @@ def overview(results: Tables, env: str, rows: pl.DataFrame) -> Overview:
             setting += f", ε = {record.epsilon:g}"
     else:
         (setting, headings), theory = _totals(rows, record, metrics_of(results, env)), []
+    # Studies that were merged keep their settings with each environment.
+    arguments = results.study | results.study.get("environments", {}).get(env, {}).get(
+        "arguments", {}
+    )
+    for name, default in _PROMPT_FEEDBACK.items():
+        if arguments.get(name, default) != default:
+            setting += f", {name} = {show(arguments[name])}"
     title = f"{plain(env)}, {setting}{': pretrained, not ranked' * rows['pretrained'].all()}"
     return Overview(title, rows.select("agent", "runs", *headings).rename(headings), theory)
 
@@ -125,14 +133,15 @@ def _theory(record: Record, rows: pl.DataFrame) -> list[str]:
     return lines
 
 
+def meaning(metric: str) -> str | None:
+    return _MEANINGS.get(_SHORT.get(metric, metric).replace("_", " "))
+
+
 def key(shown: list[Overview]) -> list[str]:
     """A line on each column of these tables."""
-    meanings = {
-        name: _MEANINGS["stderr"] if name.endswith(". se") else _MEANINGS.get(name)
-        for _, table, _ in shown
-        for name in table.columns
-    }
-    return [f"{name}: {meaning}." for name, meaning in meanings.items() if meaning]
+    names = dict.fromkeys(name for _, table, _ in shown for name in table.columns)
+    texts = {n: _MEANINGS.get("stderr" if n.endswith(". se") else n) for n in names}
+    return [f"{name}: {text}." for name, text in texts.items() if text]
 
 
 def caveats(results: Tables) -> list[str]:
@@ -150,12 +159,14 @@ def caveats(results: Tables) -> list[str]:
                 f"Not ranked: {pair}: the best arm is the same in every run, so a frozen model "
                 "may know it from training. Use resample=True or shuffle=True."
             )
-    if rows := results.study.get("replay"):
+    for rows in filter(
+        None, (s.get("replay") for s in results.study.get("parts", [results.study]))
+    ):
         lines.append(
             f"Replay: {rows['counted']:,} of {rows['rows']:,} rows counted for each agent. "
             f"{rows['kept']:,} were left once the log had been made uniform."
         )
-    return list(map(plain, lines))
+    return list(map(plain, dict.fromkeys(lines)))
 
 
 def informative(frame: pl.DataFrame) -> pl.DataFrame:

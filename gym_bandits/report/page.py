@@ -16,12 +16,18 @@ from gym_bandits.report.figure_files import Plot, writing_figures
 from gym_bandits.report.formats import plain, to_csv, to_html, to_markdown
 from gym_bandits.report.grids import comparison_grid, pulls_grid, score_grid
 from gym_bandits.report.latex import to_latex
-from gym_bandits.report.overview import caveats, informative, metrics_of, overview, with_rank_range
+from gym_bandits.report.overview import (
+    caveats,
+    informative,
+    meaning,
+    metrics_of,
+    overview,
+    with_rank_range,
+)
 from gym_bandits.report.paper import paper_table
 from gym_bandits.report.sweep_plots import plot_sweeps
 from gym_bandits.results.measures import Measure
-from gym_bandits.results.record import REGRETS
-from gym_bandits.results.scores import BASELINE
+from gym_bandits.results.record import ERROR_RATE, REGRETS
 from gym_bandits.results.sweeps import Sweep
 from gym_bandits.results.tables import Tables
 
@@ -58,6 +64,8 @@ def write_report(results: Tables, folder: Path) -> Path:
     page = templates.get_template("page.html.jinja").render(
         agents=results.agents,
         objective=results.objective,
+        suite=results.study.get("suite"),
+        lacks_uniform=results.objective == "regret" and not results._baseline,
         caveats=caveats(results),
         board=_board(results, tables) if "leaderboard" in tables else None,
         sweeps=[{"x": x, "figure": _scaling(x), "table": tables[_scaling(x)]} for x in swept],
@@ -77,7 +85,7 @@ def _tables(results: Tables, metrics: list[str], swept: Iterable[str]) -> dict[s
         tables[f"compare-{metric}"] = results.compare(metric)
         if metric in REGRETS:
             tables[f"growth-{metric}"] = results.growth(metric)
-    if results.objective == "regret" and BASELINE in results.agents:
+    if results._has_scores:
         tables |= {"scores": results.scores(), "leaderboard": results.leaderboard()}
     for x in swept:
         tables[_scaling(x)] = results.scaling(x).filter(pl.col("points") >= FEWEST_POINTS)
@@ -87,7 +95,8 @@ def _tables(results: Tables, metrics: list[str], swept: Iterable[str]) -> dict[s
 def _write_tables(
     results: Tables, metrics: list[str], tables: dict[str, pl.DataFrame], folder: Path
 ) -> None:
-    texts = {f"paper-{metric}.tex": paper_table(results, metric) for metric in metrics}
+    shown = metrics + [ERROR_RATE] * any(ERROR_RATE in r.metrics for r in results.records)
+    texts = {f"paper-{metric}.tex": paper_table(results, metric) for metric in shown}
     for name, frame in tables.items():
         texts |= {f"{name}.csv": to_csv(frame), f"{name}.md": to_markdown(frame)}
         texts[f"{name}.tex"] = to_latex(frame, results.math)
@@ -201,6 +210,7 @@ def _section(
         return {
             "metric": measure.words,
             "higher_is_better": measure.higher_is_better,
+            "meaning": meaning(metric),
             "ranking": with_rank_range(ranked),
             "pretrained": informative(apart),
             "comparisons": comparison_grid(ranked["agent"].to_list(), pairs),
@@ -212,6 +222,8 @@ def _section(
     details = DETAILS.get(results.objective, "").split() or summary.columns[1:]
     if results.objective == "regret" and summary["leap"].any():
         details.append("leap")
+    if results.objective == "identification" and summary["delta"].is_null().all():
+        details = []  # every run on a budget has the same pulls, and the overview has the errors
     pulls = pulls_grid(arms)
     return {
         "env": env,

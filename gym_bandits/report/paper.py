@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from gym_bandits.report.formats import ABSENT, COLUMN_WIDTH, show
+from gym_bandits.report.formats import ABSENT, COLUMN_WIDTH, short_name, show
 from gym_bandits.report.latex import Column, latex_text, tabulars
 from gym_bandits.results.estimate import CONFIDENCE
 from gym_bandits.results.tables import Tables
@@ -43,7 +43,9 @@ def paper_table(
                 cell = rf"$\geq$ {cell}"  # runs that met the cap would have taken longer
             cells[row["agent"]] = _marked(cell, row, rows[0]["agent"])
         note = "" if is_asked or measure.name == "regret" else f" ({measure.words})"
-        columns.append(Column(show(env) + note, [cells.get(a, ABSENT) for a in agents], False))
+        columns.append(
+            Column(show(short_name(env)) + note, [cells.get(a, ABSENT) for a in agents], False)
+        )
     return tabulars(columns, 1, width, results.math)
 
 

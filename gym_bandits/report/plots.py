@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gym_bandits.report.canvas import Canvas, Entries
 from gym_bandits.report.formats import plain
-from gym_bandits.report.style import COLOURS, Canvas, Entries, Place, line_style
+from gym_bandits.report.style import COLOURS, Place, line_style
 from gym_bandits.results.estimate import exact_interval
 from gym_bandits.results.measures import Measure
 from gym_bandits.results.record import REGRETS, Record
-from gym_bandits.results.scores import BASELINE
 from gym_bandits.results.tables import Tables
 
 LAI_ROBBINS = "Lai-Robbins rate (asymptotic)"
@@ -30,7 +30,7 @@ class Options:
     fit: bool = True
     log_x: bool | None = None  # None leaves it to the plot
     log_y: bool | None = None
-    zoom: bool = False  # on what tells the agents apart
+    zoom: bool = False  # whether to crop the axes to where the agents differ
 
 
 def label_of(record: Record) -> str:
@@ -57,10 +57,12 @@ def plot_curves(
 ) -> Figure:
     """A measure against time, in a panel for each environment given."""
     canvas, legends = Canvas(len(panels), results.math, place), []
+    is_one_env = len({env for env, _, _ in panels}) == 1  # so one title and one legend will do
     for axes, (env, measure, options) in zip(canvas.axes, panels, strict=True):
         legends.append(draw_curves(axes, results, env, measure, options))
-        canvas.label(axes, "pulls, t", measure.words, env)
-    if len({env for env, _, _ in panels}) == 1:
+        title = "" if is_one_env and legends[1:] else env
+        canvas.label(axes, "pulls, t", measure.words, title, len(panels) if is_one_env else 1)
+    if is_one_env:
         legends = legends[-1:]
     return canvas.finish(shared_legend(legends, map(label_of, results.records)))
 
@@ -88,7 +90,9 @@ def draw_curves(
         top = HEADROOM * highest if highest > 0 and not options.log_y else np.inf
         entries += _draw_theory(axes, results, [record for record, *_ in drawn], measure, top)
     if options.zoom:
-        _zoom(axes, {record.agent: (record.t, mean) for record, mean, _ in drawn})
+        _zoom(
+            axes, {record.agent: (record.t, mean) for record, mean, _ in drawn}, results._baseline
+        )
     return entries
 
 
@@ -120,7 +124,7 @@ def _draw_theory(
     return entries
 
 
-def _zoom(axes: Axes, curves: dict[str, tuple[Any, Any]]) -> None:
+def _zoom(axes: Axes, curves: dict[str, tuple[Any, Any]], uniform: str | None) -> None:
     """Crop the opening pulls from a log axis, and uniform play's climb from a linear one."""
     if axes.get_yscale() == "log":
         ends = [mean[-1] for _, mean in curves.values() if mean[-1] > 0]
@@ -130,7 +134,7 @@ def _zoom(axes: Axes, curves: dict[str, tuple[Any, Any]]) -> None:
         horizon = max(t[-1] for t, _ in curves.values())
         entry = min(t[(mean >= bottom).argmax()] for t, mean in curves.values())
         axes.set_xlim(max(0.9, horizon / 1000, entry / 2), horizon * 1.2)
-    elif (baseline := curves.pop(BASELINE, None)) and curves:
+    elif uniform and (baseline := curves.pop(uniform, None)) and curves:
         top = max(mean.max() for _, mean in curves.values())
         bottom = min(0, *(mean.min() for _, mean in curves.values()))
         if 0 < 2 * top < baseline[1].max():
@@ -188,8 +192,7 @@ def plot_distributions(results: Tables, env: str, measure: Measure, place: Place
     }
     if q1.min() > 0 and worst.max() > 30 * median.min():
         axes.set_xscale("log")
-    canvas.label(axes, f"final {measure.words}", "", env)
-    canvas.name_rows(axes, agents)
+    canvas.label_rows(axes, f"final {measure.words}", agents, env)
     return canvas.finish([(mark, label) for label, mark in marks.items()])
 
 
@@ -232,6 +235,6 @@ def _draw_errors(canvas: Canvas, axes: Axes, records: list[Record], agents: list
         axes.hlines(y, *exact_interval(errors, record.runs), color=style["color"])
         axes.plot(errors / record.runs, y, clip_on=False, **style)
     axes.set_xlim(0, None)
-    canvas.label(axes, f"error rate after {records[0].limit:,} pulls", "", records[0].env)
-    canvas.name_rows(axes, list(map(label_of, records)))
+    x = f"error rate after {records[0].limit:,} pulls"
+    canvas.label_rows(axes, x, list(map(label_of, records)), records[0].env)
     return []

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gym_bandits.report.canvas import Canvas, Entries
 from gym_bandits.report.plots import Options, label_of, shared_legend
-from gym_bandits.report.style import Canvas, Entries, Place, line_style
+from gym_bandits.report.style import Place, line_style
 from gym_bandits.results.measures import Measure
 from gym_bandits.results.sweeps import PowerLaw, Sweep
 from gym_bandits.results.tables import Tables
@@ -30,8 +31,10 @@ def plot_sweeps(
         panels.setdefault(sweep.env, []).append(sweep)
     canvas, legends = Canvas(len(panels), results.math, place, 2 if options.fit else 4), []
     # A sweep of an agent's parameter takes one style, however many points it has.
-    followers = {r.agent for s in sweeps for r in s.records} - {s.records[0].agent for s in sweeps}
-    leaders = [agent for agent in results.agents if agent not in followers]
+    later_points = {r.agent for s in sweeps for r in s.records} - {
+        s.records[0].agent for s in sweeps
+    }
+    styled = [agent for agent in results.agents if agent not in later_points]
     for axes, (title, group) in zip(canvas.axes, panels.items(), strict=True):
         measure = measures[group[0].records[0].env]
         values = [value for sweep in group for value in sweep.values]
@@ -39,13 +42,13 @@ def plot_sweeps(
         parameters = list(dict.fromkeys(sweep.parameter for sweep in group))
         entries = []
         for sweep in sorted(group, key=lambda s: -measure.final(s.records[-1]).mean):
-            style = line_style(leaders.index(sweep.records[0].agent))
+            style = line_style(styled.index(sweep.records[0].agent))
             line, law = _draw(axes, style, sweep, measure, names, options)
             label = f"{sweep.agent}: {sweep.parameter}" if parameters[1:] else sweep.agent
             if sweep.records[0].pretrained:
                 label += " (pretrained)"
             entries.append((line, f"{label}, exponent {_exponent(law)}" if law else label))
-        entries += _draw_unswept(axes, results, group, measure, leaders)
+        entries += _draw_unswept(axes, results, group, measure, styled)
         heights = np.concatenate([line.get_ydata() for line, _ in entries])
         is_positive = not names and min(values) > 0
         if is_positive and options.log_x is not False:
@@ -89,7 +92,7 @@ def _draw(
 
 
 def _draw_unswept(
-    axes: Axes, results: Tables, group: list[Sweep], measure: Measure, leaders: list[str]
+    axes: Axes, results: Tables, group: list[Sweep], measure: Measure, styled: list[str]
 ) -> Entries:
     """Beside sweeps of agents' parameters, a level line for each agent that is in no sweep."""
     envs = {record.env for sweep in group for record in sweep.records}
@@ -100,7 +103,7 @@ def _draw_unswept(
     entries = []
     for record in varying.records:
         if record.agent not in swept:
-            style = line_style(leaders.index(record.agent))
+            style = line_style(styled.index(record.agent))
             style.update(marker="", linestyle="--")
             entries.append((axes.axhline(measure.final(record).mean, **style), label_of(record)))
     return entries
@@ -112,4 +115,4 @@ def _exponent(law: PowerLaw) -> str:
     text = f"{mean:z.{places}f}".replace("-", "−")
     if error > 0:
         text += f" ± {max(error, 10**-places):.{places}f}"
-    return text + " (poor fit)" * (law.misfit > POOR_FIT)
+    return text.replace(" ", "\N{NO-BREAK SPACE}") + " (poor fit)" * (law.misfit > POOR_FIT)

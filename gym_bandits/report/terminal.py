@@ -12,7 +12,6 @@ from rich.text import Text
 from gym_bandits.core.checks import one_of
 from gym_bandits.report.formats import cells, fold, numeric, plain, to_csv, to_json
 from gym_bandits.report.overview import caveats, key, overviews, with_rank_range
-from gym_bandits.results.scores import BASELINE
 from gym_bandits.results.tables import Tables
 
 FORMATS = ("table", "json", "csv")
@@ -64,8 +63,8 @@ def render_table(results: Tables, format: str = "table") -> None:
 
 
 def render_leaderboard(results: Tables) -> None:
-    """Print the leaderboard, if uniform play is there to measure scores from."""
-    if BASELINE in results.agents:
+    """Print the leaderboard, if any environment can be scored."""
+    if results._has_scores:
         board = with_rank_range(results.leaderboard()).drop("low", "high", "missing")
         scale = "0 is uniform play, 1 the oracle"
         scale = "the worst regret ÷ √(KT); lower is better" if results.ranks_by_worst else scale

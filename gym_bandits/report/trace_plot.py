@@ -5,7 +5,8 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gym_bandits.report.style import Canvas, Entries, Place, line_style
+from gym_bandits.report.canvas import Canvas, Entries
+from gym_bandits.report.style import Place, line_style
 
 MOST_LINES = 10  # of a watched array
 
@@ -35,7 +36,8 @@ def plot_trace(pulls: pl.DataFrame, metric: str, watched: list[str]) -> Figure:
             if len(lines) == 1:
                 lines[0].set_color("0.2")
             elif len(lines) > len(entries):
-                entries = [(line, f"[{place}]") for place, line in enumerate(lines)]
+                prefix = name * (sum(pulls[each].dtype == pl.Array for each in names) == 1)
+                entries = [(line, f"{prefix}[{place}]") for place, line in enumerate(lines)]
             canvas.label(axes, "pulls, t", name.replace("_", " "), title)
     return canvas.finish(entries)
 

@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gym_bandits.core.specs import parse_spec
+from gym_bandits.report.canvas import Canvas
 from gym_bandits.report.plots import Options, draw_curves
-from gym_bandits.report.style import Canvas, Place, line_style
+from gym_bandits.report.style import Place, line_style
 from gym_bandits.results.measures import Measure
 from gym_bandits.results.tables import Tables
 

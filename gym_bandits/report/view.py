@@ -1,7 +1,7 @@
 """What `benchmark`, `identify` and `load` return."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,13 +15,13 @@ from gym_bandits.report.paper import paper_table
 from gym_bandits.report.terminal import render_table
 from gym_bandits.results.estimate import CONFIDENCE
 from gym_bandits.results.merging import merge
-from gym_bandits.results.store import writing
+from gym_bandits.results.store import folder_path, writing
 from gym_bandits.results.tables import Tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Labels = str | Sequence[str] | Mapping[str, str] | None
+Labels = str | Iterable[str] | Mapping[str, str] | None
 
 
 class Results(Tables):
@@ -91,7 +91,7 @@ class Results(Tables):
             tail: Whether to plot the share of runs that end at least as badly as each value.
             per_pull: Against time, show the mean of the pulls since the previous checkpoint.
                 Otherwise, divide each total by the horizon.
-            env: The one panel to draw, by its title.
+            env: The one panel to draw, by its environment's label.
             ax: Matplotlib axes to draw on, or a list with one for each panel.
             width: A new figure's, in inches. By default 3.25 for one panel, and 5.5 for more.
             bands: Whether to show pointwise 95% intervals.
@@ -149,7 +149,7 @@ class Results(Tables):
         """Write report.html, figures/ and tables/ into a folder, and return the page's path."""
         from gym_bandits.report.page import write_report
 
-        with writing(folder := Path(dir)):
+        with writing(folder := folder_path(dir)):
             return write_report(self, folder)
 
     def digests(self) -> list[Overview]:
@@ -194,9 +194,10 @@ def _tag(name: str, text: str) -> str:
 def _chosen(kind: str, labels: Labels, known: list[str]) -> dict[str, str]:
     """Each chosen label, and what it becomes."""
     labels = known if labels is None else [labels] if isinstance(labels, str) else labels
-    if not isinstance(labels, Sequence | Mapping) or (known and not labels):
+    listed = list(labels) if isinstance(labels, Iterable) else None
+    if listed is None or (known and not listed):
         raise InputError(f"Give at least one {kind}'s label, not {checks.brief(labels)}.")
-    old = [checks.one_of(kind, label, known) for label in labels]
+    old = [str(checks.one_of(kind, label, known)) for label in listed]
     new = {label: str(labels[label]) if isinstance(labels, Mapping) else label for label in old}
     if len(set(new.values())) < len(new):
         raise InputError(f"Two {kind}s would have one label. Give each its own.")

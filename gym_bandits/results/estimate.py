@@ -42,6 +42,12 @@ class Estimate:
         return cls(mean, (samples - mean) / scale, runs - 1)
 
     @classmethod
+    def of_share(cls, happened: Floats) -> Self:
+        """The share of runs that have a 1, with an interval that holds when none has."""
+        ends = functools.partial(exact_interval, happened.sum(), len(happened))
+        return replace(cls.of(happened), exact_ends=ends)
+
+    @classmethod
     def of_tail(cls, samples: Floats, share: float, upper: bool = True) -> Self:
         """The mean of the highest `share` of the runs, or of the lowest.
 
@@ -146,11 +152,11 @@ def _difference_interval(first: Estimate, second: Estimate, confidence: float) -
     return low - most, high - least
 
 
-def exact_interval(events: Any, runs: int) -> tuple[Any, Any]:
+def exact_interval(events: Any, runs: int, confidence: float = CONFIDENCE) -> tuple[Any, Any]:
     """Clopper and Pearson's interval for a probability, which holds at 0 events too."""
     from scipy.special import betaincinv
 
-    tail = (1 - CONFIDENCE) / 2
+    tail = (1 - confidence) / 2
     low = np.where(events > 0, betaincinv(events, runs - events + 1, tail), 0.0)
     high = np.where(events < runs, betaincinv(events + 1, runs - events, 1 - tail), 1.0)
     return low[()], high[()]

@@ -11,7 +11,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.errors import InputError
 from gym_bandits.results.estimate import Estimate
-from gym_bandits.results.record import HIGHER_IS_BETTER, Record
+from gym_bandits.results.record import ERROR_RATE, HIGHER_IS_BETTER, Record
 
 _NAME = re.compile(r"(?:(.+)_)?(median|(?:q|tail)(?:[1-9]\d?(?:\.\d+)?|0\.\d*[1-9]))")
 _PER_PULL = "_per_pull"
@@ -91,7 +91,7 @@ class Measure:
 
     def of(self, samples: Floats) -> Estimate:
         if not self.statistic:
-            return Estimate.of(samples)
+            return (Estimate.of_share if self.metric == ERROR_RATE else Estimate.of)(samples)
         if self.is_quantile:
             return Estimate.of_quantile(samples, self._percent / 100)
         return Estimate.of_tail(samples, 1 - self._percent / 100, not self.higher_is_better)

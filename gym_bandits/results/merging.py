@@ -44,13 +44,15 @@ def merge(parts: Sequence[Tables]) -> tuple[list[Record], list[Missing], dict[st
                 missing[pair] = replace(gap, env=pair[0], agent=pair[1])
     studies = [{k: v for k, v in p.study.items() if k not in _DESCRIPTIONS} for p in parts]
     study = {k: v for k, v in studies[0].items() if all(s.get(k) == v for s in studies)}
+    provenance = [part for each in studies for part in each.get("parts", [each])]
     for name, abouts, labels in zip(_DESCRIPTIONS, (envs, agents), relabelled, strict=True):
         pairs = zip(abouts, labels, strict=True)
         study[name] = {new[old]: about[old] for about, new in pairs for old in about}
-    return list(records.values()), list(missing.values()), study | {"parts": studies}
+    return list(records.values()), list(missing.values()), study | {"parts": provenance}
 
 
 def _environments(study: About) -> dict[str, About]:
+    """The study's environments, each with the delay and the like among its arguments."""
     settings = {key: study[key] for key in _SETTINGS if key in study}
     return {
         label: about | {"arguments": settings | about.get("arguments", {})}
@@ -90,6 +92,17 @@ def _labels(
             new = write_spec(label, {key: row.get(key) for key in keys})
             is_spec = keys and label.endswith(")") and "=" in label
             labels[place][label] = f"{label[:-1]}, {new[len(label) + 1 :]}" if is_spec else new
+    meanings: dict[str, list[About]] = {}
+    for part, renamed in zip(parts, labels, strict=True):
+        for label, new in renamed.items():
+            meanings.setdefault(new, []).append(part[label])
+    for label, abouts in meanings.items():
+        rows = values_of(abouts)
+        if _count(rows, [key for row in rows for key in row]) > 1:
+            raise InputError(
+                f"The label {label!r} would stand for different things. Load the studies apart, "
+                "relabel one with select(), then merge()."
+            )
     return labels
 
 

@@ -18,6 +18,7 @@ CURVE = "_curve"  # ends the name of a column that has a value for each checkpoi
 REGRETS = ("regret", "dynamic_regret")
 CURVES = (*REGRETS, "reward", "optimal_pulls")
 HONEST = "honest_regret"  # only where an adversary lies about the arms
+ERROR_RATE = "error_rate"  # of identification: 1 for a run that stopped on a wrong arm
 HIGHER_IS_BETTER = ("reward", "optimal_pulls")
 _ABSENT_FACTS = {"leap": False, "pretrained": False, "lai_robbins": None, "plans_ahead": False}
 
@@ -56,7 +57,7 @@ class Record:
 
     @property
     def seconds(self) -> float:
-        """The processor time spent simulating all the runs."""
+        """The processor time spent simulating all the runs. NaN if any was not timed."""
         return float(self.columns["seconds"].sum())
 
     @cached_property
@@ -86,12 +87,13 @@ class Record:
     @property
     def metrics(self) -> list[str]:
         """The names that `values` takes."""
-        return [
+        stored = [
             name.removesuffix(CURVE)
             for name, values in self.columns.items()
             if (values.ndim == 1 or name.endswith(CURVE))
             and name not in ("seconds", "recommended", "done")
-        ] + ["pulls"]
+        ]
+        return [*stored, "pulls", *[ERROR_RATE] * ("simple_regret" in stored)]
 
     @property
     def rank_by(self) -> str:
@@ -106,6 +108,8 @@ class Record:
         """A metric's value at the end of each run."""
         if checks.one_of("metric", metric, self.metrics) == "pulls":
             return np.asarray(self.pulls.sum(axis=1, dtype=float))
+        if metric == ERROR_RATE:
+            return np.asarray(self.stopped & ~self.correct, float)
         final = self.curve(metric)[:, -1] if self.has_curve(metric) else self.columns[metric]
         return np.asarray(final, float)
 

@@ -48,9 +48,7 @@ _RUN_FILE = re.compile(r"([0-9a-f]{24}-[0-9a-f]{8})-\d+-[0-9a-f]{8}\.parquet")
 
 class Store:
     def __init__(self, folder: str | PathLike[str]) -> None:
-        if not isinstance(folder, str | PathLike) or not folder or "\0" in str(folder):
-            raise InputError(f"A study's folder must be a path, not {checks.brief(folder)}.")
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = folder_path(folder).absolute()
         self.current, self.earlier = self.folder / "runs", self.folder / "earlier" / "runs"
 
     def manifest(self) -> dict[str, Any]:
@@ -64,7 +62,10 @@ class Store:
         except (ValueError, RecursionError):
             manifest = None
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-            raise InputError(f"{str(path)!r} is not a study's manifest. Choose another folder.")
+            raise InputError(
+                f"{str(path)!r} is not a study's manifest, or is damaged. Choose another folder, "
+                "or restore it from a copy."
+            )
         if manifest.get("format_version") != VERSION:
             raise InputError(
                 f"{str(path)!r} has format version {checks.brief(manifest.get('format_version'))}, "
@@ -230,6 +231,12 @@ class Store:
     def _writing(self) -> contextlib.AbstractContextManager[None]:
         remedy = "Put that right and run the same command to resume, or choose another folder."
         return writing(self.folder, remedy)
+
+
+def folder_path(folder: object) -> Path:
+    if not isinstance(folder, str | PathLike) or not folder or "\0" in str(folder):
+        raise InputError(f"A study's folder must be a path, not {checks.brief(folder)}.")
+    return Path(folder).expanduser()
 
 
 @contextlib.contextmanager

@@ -1,12 +1,13 @@
-"""The row that `summary` gives a record, for each objective."""
+"""The rows that `summary` and `pulls` give a record, for each objective."""
 
 import numpy as np
+import polars as pl
 
 from gym_bandits.results.comparison import Row
 from gym_bandits.results.estimate import Estimate, exact_interval
-from gym_bandits.results.record import CURVES, Record
+from gym_bandits.results.record import CURVES, ERROR_RATE, Record
 
-BUILT_IN_METRICS = (*CURVES, "pulls", "simple_regret")
+BUILT_IN_METRICS = (*CURVES, "pulls", "simple_regret", ERROR_RATE)
 # By objective, the columns that follow env, agent and runs.
 COLUMNS = {
     "regret": "regret stderr dynamic_regret reward horizon low high median q90 q99 worst "
@@ -46,9 +47,10 @@ def _distribution(record: Record, metric: str) -> Row:
 
 def _regret(record: Record, means: Row) -> Row:
     horizon, bound = int(record.t[-1]), record.useful_bound
+    timed = (seconds := record.columns["seconds"])[~np.isnan(seconds)]
     row = {
         "horizon": horizon,
-        "ns_per_pull": 1e9 * record.seconds / (record.runs * horizon),
+        "ns_per_pull": 1e9 * timed.mean() / horizon if len(timed) else None,
         "lai_robbins_asymptotic": record.lai_robbins,
         "worst_run": record.worst_run,
     }
@@ -63,6 +65,20 @@ def _regret(record: Record, means: Row) -> Row:
 def _identification(record: Record) -> Row:
     right, stopped = int(record.correct.sum()), int(record.stopped.sum())
     row: Row = {"delta": record.delta, "limit": record.limit, "unstopped": record.runs - stopped}
-    row["error_rate"], row["success_rate"] = (stopped - right) / record.runs, right / record.runs
+    row["success_rate"] = right / record.runs
     row["error_low"], row["error_high"] = exact_interval(stopped - right, record.runs)
     return row | dict(record.complexity or {})
+
+
+def arm_rows(record: Record) -> Row:
+    """The columns that `pulls` gives a record, with a value for each arm."""
+    pulls, arms = Estimate.of(record.pulls.astype(np.float64)), np.arange(record.pulls.shape[1])
+    names = pl.Series(record.arm_names or arms).cast(pl.String)
+    rows = {"arm": arms, "name": names, "pulls": pulls.mean, "stderr": pulls.stderr}
+    rows["share"] = pulls.mean / (max(record.pulls.sum(dtype=float), 1) / record.runs)
+    if "recommended" in record.columns:
+        chosen = np.bincount(record.recommended[record.stopped], minlength=len(arms))
+        weights = record.complexity["weights"] if record.complexity else np.nan
+        rows["optimal_weight"] = np.full(len(arms), weights)
+        rows["recommended_share"] = chosen / record.runs
+    return rows

@@ -121,7 +121,7 @@ class Parameters:
     def checked_sweeps(self, name: Any) -> list[Sweep]:
         if not isinstance(name, str) or name not in self.names:
             raise InputError(
-                f"x must be a parameter that varies. {checks.unknown('one,', name, self.names)} "
+                f"x must be a parameter that varies. {checks.unknown('x', name, self.names)} "
                 "To sweep another, list an environment or an agent for each of its values."
             )
         if not (sweeps := self.sweeps(name)):

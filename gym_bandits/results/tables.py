@@ -1,8 +1,6 @@
 """A study's records as Polars tables."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,27 +9,21 @@ import polars as pl
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.results.comparison import Row, compare_all, difference, is_paired
-from gym_bandits.results.estimate import CONFIDENCE, Estimate
-from gym_bandits.results.frames import frame, parameter_column, stacked
+from gym_bandits.results.estimate import CONFIDENCE
+from gym_bandits.results.frames import curve_frame, frame, parameter_column, stacked
 from gym_bandits.results.growth import fit_growth
 from gym_bandits.results.measures import Measure
 from gym_bandits.results.record import CURVES, REGRETS, Missing, Record
-from gym_bandits.results.scores import BASELINE, WORST_CASE, scaled_regret, score
-from gym_bandits.results.summary import BUILT_IN_METRICS, COLUMNS, labels, summary_row
+from gym_bandits.results.scores import (
+    BASELINE,
+    WORST_CASE,
+    Scores,
+    gains,
+    leaderboard_rows,
+    scaled_regrets,
+)
+from gym_bandits.results.summary import BUILT_IN_METRICS, COLUMNS, arm_rows, labels, summary_row
 from gym_bandits.results.sweeps import Parameters
-
-
-def _arm_rows(record: Record) -> Row:
-    pulls, arms = Estimate.of(record.pulls.astype(np.float64)), np.arange(record.pulls.shape[1])
-    names = pl.Series(record.arm_names or arms).cast(pl.String)
-    rows = {"arm": arms, "name": names, "pulls": pulls.mean, "stderr": pulls.stderr}
-    rows["share"] = pulls.mean / (max(record.pulls.sum(dtype=float), 1) / record.runs)
-    if "recommended" in record.columns:
-        chosen = np.bincount(record.recommended[record.stopped], minlength=len(arms))
-        weights = record.complexity["weights"] if record.complexity else np.nan
-        rows["optimal_weight"] = np.full(len(arms), weights)
-        rows["recommended_share"] = chosen / record.runs
-    return rows
 
 
 def _compare(
@@ -133,29 +125,7 @@ class Tables:
         names = [m for m in self._metrics() if any(r.has_curve(m) for r in self.records)]
         if not names:
             self._only_for("regret", "curves")
-
-        # Label and index columns repeat from record to record, so each is built once.
-        @cache
-        def label(text: str, rows: int) -> pl.Series:
-            return pl.repeat(text, rows, dtype=pl.String, eager=True).rechunk()
-
-        @cache
-        def index(runs: int, t: tuple[int, ...]) -> dict[str, pl.Series]:
-            run = np.arange(runs, dtype=np.int64).repeat(len(t))
-            return {"run": pl.Series(run), "t": pl.Series(np.tile(np.array(t, np.int64), runs))}
-
-        parts = [frame([], "env agent run t " + " ".join(names or CURVES))]
-        for record in self.records:
-            rows = record.runs * len(record.t)
-            columns = {"env": label(record.env, rows), "agent": label(record.agent, rows)}
-            columns |= index(record.runs, tuple(record.t.tolist()))
-            for name in names:
-                if record.has_curve(name):
-                    columns[name] = pl.Series(record.curve(name).ravel(), dtype=pl.Float64)
-                else:
-                    columns[name] = pl.Series(dtype=pl.Float64).clear(rows)
-            parts.append(pl.DataFrame(columns))
-        return pl.concat(parts, rechunk=False)
+        return curve_frame(self.records, names or CURVES)
 
     def pulls(self) -> pl.DataFrame:
         """Mean pulls of each arm, in the environment's order. Unnamed arms go by number.
@@ -164,7 +134,7 @@ class Tables:
         """
         more = "optimal_weight recommended_share" if self.objective == "identification" else ""
         empty = frame([], f"env agent arm name pulls stderr share {more}")
-        return stacked(self.records, _arm_rows, empty)
+        return stacked(self.records, arm_rows, empty)
 
     def growth(self, metric: str = "regret") -> pl.DataFrame:
         """Fits of a + log_slope·ln t and of b·t^power, from a tenth of the horizon on.
@@ -236,12 +206,12 @@ class Tables:
 
         In a suite that `ranks_by_worst`, it is regret ÷ √(K T), and lower is better.
         """
-        scores = self._scores("scores", metric)
+        scores, uniform = self._scores("scores", metric), self._baseline or BASELINE
         rows = []
         for record in self.records:
             row = labels(record)
             if found := scores.get(record.env, {}).get(record.agent):
-                baseline = record if self.ranks_by_worst else self._by_env[record.env][BASELINE]
+                baseline = record if self.ranks_by_worst else self._by_env[record.env][uniform]
                 row |= found.cells("score") | {"runs": min(record.runs, baseline.runs)}
             rows.append(row)
         return frame(rows, "env agent runs score stderr low high")
@@ -249,27 +219,21 @@ class Tables:
     def leaderboard(self, metric: str | None = None) -> pl.DataFrame:
         """Each agent's mean score, or its worst, best first. One that misses any gets none."""
         scores = self._scores("leaderboard", metric)
-        means, unranked = {}, []
-        for agent in dict.fromkeys(self.agents + [gap.agent for gap in self.missing]):
-            own = [by_agent[agent] for by_agent in scores.values() if agent in by_agent]
-            if not own or len(own) < len(scores):
-                gaps = [env for env in scores if agent not in scores[env]]
-                unranked.append({"agent": agent, "envs": len(own), "missing": gaps})
-            elif self.ranks_by_worst:
-                means[agent] = max(own, key=lambda part: part.mean)
-            else:
-                mean = sum(part.mean for part in own) / len(own)
-                means[agent] = Estimate.combined(mean, ((1 / len(own), part) for part in own))
-        _, ranking = compare_all(
-            {agent: estimate.mean for agent, estimate in means.items()},
-            lambda agent, other: means[agent].minus(means[other], True),
-            CONFIDENCE,
-            not self.ranks_by_worst,
-        )
-        for row in ranking:
-            row |= means[row["agent"]].cells("score") | {"envs": len(scores), "missing": []}
+        agents = dict.fromkeys(self.agents + [gap.agent for gap in self.missing])
         columns = "rank agent score stderr low high best_rank worst_rank envs missing unresolved"
-        return frame(ranking + unranked, columns)
+        return frame(leaderboard_rows(scores, agents, self.ranks_by_worst), columns)
+
+    @property
+    def _baseline(self) -> str | None:
+        """The label of uniform play, which `select` may have changed."""
+        agents, about = self.agents, self.study.get("parameters", {})
+        renamed = (agent for agent in agents if about.get(agent, {}).get("name") == BASELINE)
+        return BASELINE if BASELINE in agents else next(renamed, None)
+
+    @property
+    def _has_scores(self) -> bool:
+        can_score = self.objective == "regret" and (self.ranks_by_worst or self._baseline)
+        return bool(can_score and self._scores("scores", None))
 
     def _metrics(self) -> list[str]:
         return list(dict.fromkeys(metric for record in self.records for metric in record.metrics))
@@ -306,28 +270,13 @@ class Tables:
                 "Use summary(), ranking() or compare()."
             )
 
-    def _scores(self, method: str, metric: str | None) -> dict[str, dict[str, Estimate]]:
+    def _scores(self, method: str, metric: str | None) -> dict[str, Scores]:
         """The scores by environment and agent, where uniform play has regret."""
         self._only_for("regret", method)
+        measures, baseline = self._measures(metric).items(), self._baseline
         if self.ranks_by_worst:
-            return self._scaled_regrets(metric)
-        if BASELINE not in self.agents:
-            raise InputError(
-                f"Scores are measured from uniform play. Add an agent labelled {BASELINE!r}."
-            )
-        scores: dict[str, dict[str, Estimate]] = {}
-        for env, measure in self._measures(metric).items():
-            baseline, total = self._by_env[env].get(BASELINE), replace(measure, per_pull=False)
-            for agent, record in self._by_env[env].items():
-                if baseline and not record.pretrained and (own := score(record, baseline, total)):
-                    scores.setdefault(env, {})[agent] = own
-        return scores
-
-    def _scaled_regrets(self, metric: str | None) -> dict[str, dict[str, Estimate]]:
-        scores = {}
-        for env, measure in self._measures(metric).items():
-            if measure.higher_is_better:
-                raise InputError(f"This suite's scores are of regret, not of {measure.name}.")
-            on_env = self._by_env[env].items()
-            scores[env] = {agent: scaled_regret(record, measure) for agent, record in on_env}
-        return scores
+            return {env: scaled_regrets(self._by_env[env], measure) for env, measure in measures}
+        if baseline is None:
+            raise InputError(f"Scores are measured from uniform play. Add the agent {BASELINE!r}.")
+        scores = {env: gains(self._by_env[env], baseline, measure) for env, measure in measures}
+        return {env: by_agent for env, by_agent in scores.items() if by_agent}

@@ -18,9 +18,10 @@ from PIL import Image, ImageFilter
 
 from gym_bandits.errors import InputError
 from gym_bandits.report import figure_files, page, plots
+from gym_bandits.report.canvas import Canvas
 from gym_bandits.report.figure_files import Plot, writing_figures
 from gym_bandits.report.formats import PAGE_WIDTH
-from gym_bandits.report.style import Canvas, Place
+from gym_bandits.report.style import Place
 from gym_bandits.results.measures import Measure
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler on PATH")
@@ -122,7 +123,7 @@ def test_an_agent_keeps_its_style_where_others_are_missing(results):
 
 SCRIPT = """
 import pathlib, sys, time, loky, matplotlib, gym_bandits.report.figure_files as files
-from gym_bandits.report.style import Canvas
+from gym_bandits.report.canvas import Canvas
 
 print("started")
 loky.cpu_count, files.FIGURES_PER_PROCESS = lambda: 2, 1

@@ -169,7 +169,7 @@ def test_score_errors_match_the_spread_between_studies(record, leap):
         (lambda t: t.compare("regrets"), "Did you mean 'regret'"),
         (lambda t: t.ranking(confidence=95), "confidence"),
         (lambda t: t.outcomes(), "needs a study of identification"),
-        (lambda t: t.scores(), "Add an agent labelled 'uniform'"),
+        (lambda t: t.scores(), "Add the agent 'uniform'"),
         (lambda t: Tables(t.records * 2), "Two records"),
     ],
 )
