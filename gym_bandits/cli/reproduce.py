@@ -1,12 +1,10 @@
 """`gym-bandits reproduce`."""
 
 import textwrap
-from typing import Annotated
 
 import polars as pl
-from cyclopts import Parameter
 
-from gym_bandits.cli.options import Count, Format
+from gym_bandits.cli.options import Count, Flag, Format
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
@@ -15,15 +13,13 @@ from gym_bandits.reproduce.check import DISAGREES, Kind
 from gym_bandits.reproduce.runner import Effort, Runner
 from gym_bandits.study.study import worker_count
 
-Switch = Annotated[bool, Parameter(negative=())]
-
 
 def run(
     name: str | None = None,
     /,
     *,
-    quick: Switch = False,
-    full: Switch = False,
+    quick: Flag = False,
+    full: Flag = False,
     seed: Count = 0,
     workers: Count = None,
     format: Format = "table",

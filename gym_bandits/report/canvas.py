@@ -22,7 +22,6 @@ from matplotlib.transforms import ScaledTranslation
 from gym_bandits.core import checks
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import COLUMN_WIDTH, MATHS, PAGE_WIDTH, short_name
-from gym_bandits.report.saving.panel import FinalPanel
 from gym_bandits.report.saving.recording import RecordingCanvas
 from gym_bandits.report.style import Place, size_in_inches, style_axes, wrap
 
@@ -59,8 +58,7 @@ class Canvas:
             across = math.ceil(panels / self.down)
             self.figure = _new_figure(width, self.down * _panel_height(width / across), place)
             grid = self.figure.add_gridspec(self.down, across)
-            kind = FinalPanel if place.recorder else None
-            self.axes = [self.figure.add_subplot(grid[n], axes_class=kind) for n in range(panels)]
+            self.axes = [self.figure.add_subplot(grid[n]) for n in range(panels)]
             self.panel_width = width / across
         else:
             self.axes = _given_axes(place.ax, panels)

@@ -5,7 +5,6 @@ import functools
 import signal
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, fontManager
 
-from gym_bandits.processes import new_pool, rare_collections
+from gym_bandits.processes import rare_collections, sharing
 from gym_bandits.report.formats import PAGE_WIDTH
 from gym_bandits.report.saving.fonts import SmallFonts
 from gym_bandits.report.saving.recording import DPI, Recorder, Recording, outline
@@ -33,6 +32,7 @@ class Plot(NamedTuple):
 
     draw: Callable[[Place], Figure]
     width: float | None = PAGE_WIDTH
+    spans_study: bool = False  # so it needs every record, and is too costly to send to a worker
 
 
 class Writer:
@@ -61,46 +61,27 @@ class Writer:
 
 @contextlib.contextmanager
 def writing_figures(plots: Mapping[str, Plot], folder: Path) -> Iterator[None]:
-    """A context at whose end each plot is written. Other processes may start on them meanwhile.
-
-    They work from the last plot back, so the first should be those that are costly to send.
-    """
+    """A context at whose end each plot is written. Other processes may start on them meanwhile."""
     folder.mkdir(parents=True, exist_ok=True)
+    others = min(loky.cpu_count(), MOST_PROCESSES, len(plots) // FIGURES_PER_PROCESS) - 1
+    settings = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
     # Windows cannot remove a font that Matplotlib still has open.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, rare_collections():
         folders = folder.absolute(), Path(scratch)
-        with _offered(plots, folders) as offers:
+        writer = Writer(*folders)
+        with sharing(
+            [name for name, plot in plots.items() if not plot.spans_study],
+            lambda name: writer.write(name, plots[name]),
+            lambda name: functools.partial(_write_in_worker, name, plots[name]),
+            others,
+            tasks_per_worker=2,  # so that none waits for its next plot
+            initializer=_start_worker,
+            initargs=(folders, settings, fontManager.ttflist),
+        ):
             yield
-            writer = Writer(*folders)
             for name, plot in plots.items():
-                # What failed elsewhere is tried here, where an error of its own is raised as usual.
-                if name not in offers or offers[name].cancel() or offers[name].exception():
+                if plot.spans_study:
                     writer.write(name, plot)
-
-
-@contextlib.contextmanager
-def _offered(
-    plots: Mapping[str, Plot], folders: tuple[Path, Path]
-) -> Iterator[dict[str, Future[None]]]:
-    """A future for each plot, which can be cancelled until another process takes it."""
-    others = min(loky.cpu_count(), MOST_PROCESSES, len(plots) // FIGURES_PER_PROCESS) - 1
-    settings = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
-    given = folders, settings, fontManager.ttflist
-    if not (pool := new_pool(others, initializer=_start_worker, initargs=given)):
-        yield {}
-        return
-    # The pool would queue more than is fair. This way each worker has one plot in reserve.
-    senders = ThreadPoolExecutor(2 * others)
-
-    def send(name: str) -> None:
-        pool.submit(_write_in_worker, name, plots[name]).result()
-
-    try:
-        yield {name: senders.submit(send, name) for name in reversed(list(plots))}
-    finally:
-        senders.shutdown(wait=False, cancel_futures=True)
-        pool.shutdown(kill_workers=True)
-        senders.shutdown()
 
 
 _worker: Writer

@@ -141,10 +141,11 @@ def _study_plots(
     for metric in metrics:
         panels = [(*panel, PANELS[0]) for panel in results._measures(metric).items()]
         if len(results.envs) > 1 and any(record.has_curve(metric) for record in results.records):
-            drawn[f"paper-{metric}"] = Plot(partial(plots.plot_curves, results, panels), None)
+            draw = partial(plots.plot_curves, results, panels)
+            drawn[f"paper-{metric}"] = Plot(draw, width=None, spans_study=True)
     for x, sweeps in swept.items():
         draw = partial(plot_sweeps, results, sweeps, results._measures(None), plots.Options())
-        drawn[_scaling(x)] = Plot(draw)
+        drawn[_scaling(x)] = Plot(draw, spans_study=True)
     return drawn
 
 

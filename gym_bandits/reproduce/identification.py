@@ -10,7 +10,7 @@ from gym_bandits import theory
 from gym_bandits.reproduce.check import Check, at_least, at_most, exactly, quoted
 from gym_bandits.reproduce.runner import Runner, bernoulli, named
 from gym_bandits.reproduce.sources import GARIVIER_KAUFMANN, NAIVE_IDENTIFICATION, Source
-from gym_bandits.results.record import Record
+from gym_bandits.results.record import ERROR_RATE, Record
 from gym_bandits.study.identify import identify
 
 TABLE_MEANS = (0.5, 0.45, 0.43, 0.4)
@@ -59,7 +59,7 @@ def identification_bounds(runner: Runner) -> Iterator[Check]:
     for agent in ("ab-test", "kl-lucb", "track-and-stop", "top-two-thompson", "t3c", "racing"):
         record = _play(runner, close, agent, runs, delta=DELTA, max_pulls=cap)
         claim = f"wrong stops within {cap:,} pulls on {named(close)}, δ = {DELTA}"
-        yield at_most(GUARANTEE, DELTA).check(agent, claim, record.stopped & ~record.correct)
+        yield at_most(GUARANTEE, DELTA).check(agent, claim, record.values(ERROR_RATE))
         record = _play(runner, apart, agent, 4000, delta=DELTA)
         yield fewest.check(agent, f"pulls on {named(apart)}, δ = {DELTA}", record.values("pulls"))
 

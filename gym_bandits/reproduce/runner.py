@@ -49,9 +49,11 @@ class Runner:
         results: Results = study([env], [agent], **settings)
         return results.records[0]
 
-    def final(self, env: Any, agent: Any, horizon: int, runs: int, curve: str = "regret") -> Floats:
+    def final(
+        self, env: Any, agent: Any, horizon: int, runs: int, metric: str = "regret"
+    ) -> Floats:
         """Each run's total at the horizon."""
-        return self.play(env, agent, horizon, runs).values(curve)
+        return self.play(env, agent, horizon, runs).values(metric)
 
 
 def bernoulli(means: Sequence[float]) -> str:
