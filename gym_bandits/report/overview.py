@@ -77,9 +77,8 @@ def overview(results: Tables, env: str, rows: pl.DataFrame) -> Overview:
     else:
         (setting, headings), theory = _totals(rows, record, metrics_of(results, env)), []
     # Studies that were merged keep their settings with each environment.
-    arguments = results.study | results.study.get("environments", {}).get(env, {}).get(
-        "arguments", {}
-    )
+    about = results.study.get("environments", {}).get(env, {})
+    arguments = results.study | about.get("arguments", {})
     for name, default in _PROMPT_FEEDBACK.items():
         if arguments.get(name, default) != default:
             setting += f", {name} = {show(arguments[name])}"
@@ -159,9 +158,8 @@ def caveats(results: Tables) -> list[str]:
                 f"Not ranked: {pair}: the best arm is the same in every run, so a frozen model "
                 "may know it from training. Use resample=True or shuffle=True."
             )
-    for rows in filter(
-        None, (s.get("replay") for s in results.study.get("parts", [results.study]))
-    ):
+    studies = results.study.get("parts", [results.study])
+    for rows in (study["replay"] for study in studies if "replay" in study):
         lines.append(
             f"Replay: {rows['counted']:,} of {rows['rows']:,} rows counted for each agent. "
             f"{rows['kept']:,} were left once the log had been made uniform."

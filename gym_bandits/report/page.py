@@ -95,7 +95,7 @@ def _tables(results: Tables, metrics: list[str], swept: Iterable[str]) -> dict[s
 def _write_tables(
     results: Tables, metrics: list[str], tables: dict[str, pl.DataFrame], folder: Path
 ) -> None:
-    shown = metrics + [ERROR_RATE] * any(ERROR_RATE in r.metrics for r in results.records)
+    shown = metrics + [ERROR_RATE] * _is_on_budget(results)
     texts = {f"paper-{metric}.tex": paper_table(results, metric) for metric in shown}
     for name, frame in tables.items():
         texts |= {f"{name}.csv": to_csv(frame), f"{name}.md": to_markdown(frame)}
@@ -103,6 +103,10 @@ def _write_tables(
     folder.mkdir(exist_ok=True)
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def _is_on_budget(results: Tables) -> bool:
+    return any("limit" in record.facts and record.delta is None for record in results.records)
 
 
 def _embedded(folder: Path, name: str) -> str:
@@ -223,7 +227,7 @@ def _section(
     details = DETAILS.get(results.objective, "").split() or summary.columns[1:]
     if results.objective == "regret" and summary["leap"].any():
         details.append("leap")
-    if results.objective == "identification" and summary["delta"].is_null().all():
+    if _is_on_budget(results):
         details = []  # every run on a budget has the same pulls, and the overview has the errors
     pulls = pulls_grid(arms)
     return {

@@ -7,6 +7,7 @@ from typing import Any
 from gym_bandits.report.formats import ABSENT, COLUMN_WIDTH, short_name, show
 from gym_bandits.report.latex import Column, latex_text, tabulars
 from gym_bandits.results.estimate import CONFIDENCE
+from gym_bandits.results.record import ERROR_RATE
 from gym_bandits.results.tables import Tables
 
 Figures = tuple[float, float | None]  # an estimate and its standard error
@@ -24,10 +25,8 @@ def paper_table(
     A pretrained model's cells are in brackets, and its row comes last. A heading names its
     environment's measure, unless that is regret or the one asked for.
     """
-    ranking, measures = (
-        results.ranking(metric, confidence, per_pull=per_pull),
-        results._measures(metric, per_pull),
-    )
+    ranking = results.ranking(metric, confidence, per_pull=per_pull)
+    measures = results._measures(metric, per_pull)
     is_asked = metric is not None and len(set(measures.values())) == 1
     apart = {record.agent for record in results.records if record.pretrained}
     agents = sorted(results.agents, key=apart.__contains__)
@@ -35,9 +34,10 @@ def paper_table(
     for env, measure in measures.items():
         rows = ranking.filter(env=env).rows(named=True)
         cells = {}
-        for row, cell in zip(
-            rows, aligned([(r[measure.name], r["stderr"]) for r in rows]), strict=True
-        ):
+        figures = [(row[measure.name], row["stderr"]) for row in rows]
+        if measure.metric == ERROR_RATE:  # no error in any run does not make 0 exact
+            figures = [(rate, stderr or None) for rate, stderr in figures]
+        for row, cell in zip(rows, aligned(figures), strict=True):
             record = results.record(env, row["agent"])
             if measure.metric == "pulls" and "done" in record.columns and not record.stopped.all():
                 cell = rf"$\geq$ {cell}"  # runs that met the cap would have taken longer

@@ -29,7 +29,7 @@ def plot_trap(env: str, results: Tables, place: Place) -> Figure:
     if len(rows) > 1 and np.diff(t)[0] < 0.02 * t[-1]:
         left.set_xscale("log")
     left.set_ylim(-0.05, 1.05)
-    canvas.label(left, "round, t", "mean reward", "The trap")
+    canvas.label(left, "pulls, t", "mean reward", "The trap")
     entries += draw_curves(right, results, record.env, Measure("regret"), Options(bounds=True))
     canvas.label(right, "pulls, t", "regret", record.agent)
     return canvas.finish(entries)

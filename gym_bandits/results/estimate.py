@@ -52,9 +52,9 @@ class Estimate:
         """The mean of the highest `share` of the runs, or of the lowest.
 
         It is the mean over all runs of q + (x − q)⁺ / share, where the tail starts at q
-        (Rockafellar and Uryasev). A tail that rare failures happen to fill has little spread, but
-        might have had fewer of them. So two errors must also reach as low as they do with q at the
-        low end of its own interval.
+        (Rockafellar and Uryasev). If rare failures happen to fill the tail, its spread understates
+        the error. So the error is widened until two of them reach as low as they would with q at
+        the low end of its own interval.
         """
         sign, in_tail = 1 if upper else -1, round(share * len(samples), 6)
         ordered = np.sort(losses := sign * samples, axis=0)

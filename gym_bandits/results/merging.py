@@ -61,7 +61,7 @@ def _environments(study: About) -> dict[str, About]:
 
 
 def _env_values(abouts: list[About]) -> list[Values]:
-    """What may tell environments apart. Older studies kept less, so all are cut to that."""
+    """The values that may tell environments apart. Beside an older study, only those it kept."""
     rows = [
         {"model": about["model"], **env_entry(about)[1], "arms": about.get("checksum")}
         for about in abouts
