@@ -3,6 +3,7 @@
 import html
 import json
 import math
+import os
 import re
 from collections.abc import Callable
 from os import PathLike
@@ -21,7 +22,7 @@ COLUMN_WIDTH, PAGE_WIDTH = 3.25, 5.5
 
 
 def picture_path(name: str | PathLike[str]) -> Path:
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~typo)
     checks.one_of("ending of the plot's file:", path.suffix.lower(), (".png", ".pdf", ".svg"))
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")

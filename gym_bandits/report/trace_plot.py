@@ -12,12 +12,14 @@ MOST_LINES = 10  # of a watched array
 
 
 def plot_trace(pulls: pl.DataFrame, metric: str, watched: list[str]) -> Figure:
-    """A row of panels for each run: its arms, its metric, and the numbers that were watched."""
+    """Rows of panels for each run: its arms, its metric, and the numbers that were watched."""
     if metric == "reward":
         pulls = pulls.with_columns(pl.col("reward").cum_sum().over("run"))
     names = [metric, *(name for name in watched if _is_drawable(pulls[name]))]
     runs = pulls.partition_by("run")
-    canvas = Canvas(len(runs) * (1 + len(names)), False, Place(), min(3, 1 + len(names)))
+    across = 2 if len(names) in (1, 3) else 3
+    spare = -(1 + len(names)) % across  # so that each run starts a row
+    canvas = Canvas(len(runs) * (1 + len(names) + spare), False, Place(), across)
     panels = iter(canvas.axes)
     entries: Entries = []
     for run in runs:
@@ -39,6 +41,8 @@ def plot_trace(pulls: pl.DataFrame, metric: str, watched: list[str]) -> Figure:
                 prefix = name * (sum(pulls[each].dtype == pl.Array for each in names) == 1)
                 entries = [(line, f"{prefix}[{place}]") for place, line in enumerate(lines)]
             canvas.label(axes, "pulls, t", name.replace("_", " "), title)
+        for _ in range(spare):
+            next(panels).set_visible(False)
     return canvas.finish(entries)
 
 

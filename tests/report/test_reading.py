@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
+from gym_bandits import load
 from gym_bandits.errors import InputError
 from gym_bandits.report import plots
 from gym_bandits.report.style import Place
+from gym_bandits.report.trace_plot import plot_trace
 from gym_bandits.report.view import Results
 from gym_bandits.results.measures import Measure
 from gym_bandits.results.record import Record
@@ -101,3 +104,16 @@ def test_a_page_with_nothing_to_score_has_no_leaderboard(study, tmp_path):
 def test_a_report_needs_a_path(study, folder):
     with pytest.raises(InputError, match="must be a path"):
         study().report(folder)
+
+
+@pytest.mark.parametrize("watched", ["", "a", "ab", "abc"])
+def test_each_traced_run_starts_a_row(watched):
+    columns = dict.fromkeys(["t", "arm", "regret", *watched], (0, 1))
+    figure = plot_trace(pl.DataFrame(columns | {"run": (0, 1)}), "regret", list(watched))
+    firsts = [axes for axes in figure.axes if axes.get_ylabel() == "arm"]
+    assert [axes.get_subplotspec().is_first_col() for axes in firsts] == [True, True]
+
+
+def test_a_tilde_before_no_users_name_is_part_of_the_path():
+    with pytest.raises(InputError, match="Cannot read"):
+        load("~nobody-has-this-name/study")
