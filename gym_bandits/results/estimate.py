@@ -42,13 +42,19 @@ class Estimate:
         return cls(mean, (samples - mean) / scale, runs - 1)
 
     @classmethod
+    def of_share(cls, happened: Floats) -> Self:
+        """The share of runs that have a 1, with an interval that holds when none has."""
+        ends = functools.partial(exact_interval, happened.sum(), len(happened))
+        return replace(cls.of(happened), exact_ends=ends)
+
+    @classmethod
     def of_tail(cls, samples: Floats, share: float, upper: bool = True) -> Self:
         """The mean of the highest `share` of the runs, or of the lowest.
 
         It is the mean over all runs of q + (x − q)⁺ / share, where the tail starts at q
-        (Rockafellar and Uryasev). A tail that rare failures happen to fill has little spread, but
-        might have had fewer of them. So two errors must also reach as low as they do with q at the
-        low end of its own interval.
+        (Rockafellar and Uryasev). If rare failures happen to fill the tail, its spread understates
+        the error. So the error is widened until two of them reach as low as they would with q at
+        the low end of its own interval.
         """
         sign, in_tail = 1 if upper else -1, round(share * len(samples), 6)
         ordered = np.sort(losses := sign * samples, axis=0)
@@ -146,11 +152,11 @@ def _difference_interval(first: Estimate, second: Estimate, confidence: float) -
     return low - most, high - least
 
 
-def exact_interval(events: Any, runs: int) -> tuple[Any, Any]:
+def exact_interval(events: Any, runs: int, confidence: float = CONFIDENCE) -> tuple[Any, Any]:
     """Clopper and Pearson's interval for a probability, which holds at 0 events too."""
     from scipy.special import betaincinv
 
-    tail = (1 - CONFIDENCE) / 2
+    tail = (1 - confidence) / 2
     low = np.where(events > 0, betaincinv(events, runs - events + 1, tail), 0.0)
     high = np.where(events < runs, betaincinv(events + 1, runs - events, 1 - tail), 1.0)
     return low[()], high[()]
