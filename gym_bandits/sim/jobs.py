@@ -19,19 +19,21 @@ from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.compiling import Copies, is_compiled, use_python
 from gym_bandits.jit.layout import PACKED_REF
 from gym_bandits.jit.native import native, working_time
-from gym_bandits.jit.trial import users_classes
+from gym_bandits.jit.trial import users_classes, users_line
+from gym_bandits.rl.randomness import PrivateRandomness, global_generators
 from gym_bandits.sim import loop
 from gym_bandits.sim.feedback import LateFeedback, LateFeedbackInContext
 from gym_bandits.sim.recorders import Recorder, RegretCurves
 
 
 class RunError(Exception):
-    """An agent or a bandit raised. The message names the run and the round."""
+    """An agent or a bandit raised. The message names the run, the round and the user's line."""
 
     @classmethod
     def at(cls, run: int, pulls_done: int, error: Exception) -> "RunError":
         words = " ".join(map(str, error.args))
-        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}")
+        line = "" if (line := users_line(error).rstrip()) in words else line
+        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}{line}")
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ class Job:
     def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
         bandit, seeds = _BanditRuns(self, recorder), run_seeds(self.rules.seed, runs)
         try:
-            self.drive(bandit, seeds, control)
+            with PrivateRandomness(0, uses_torch=False):
+                self.drive(bandit, seeds, control)
         except Exception as error:
             if not control[loop.STOP]:
                 raise RunError.at(runs[bandit.run], bandit.whole_rounds(error), error) from error
@@ -147,6 +150,7 @@ class _BanditRuns:
         prototype = job.as_trusted(copy.deepcopy(job.bandit)) if job.failed_trial else job.bandit
         self.copies, self.recorder = Copies(prototype), recorder
         self.live, self.run = job.bandit, -1
+        self.global_generators = global_generators().values()
 
     def renew(self) -> None:
         previous, self.live = self.live, self.copies.fresh()
@@ -168,6 +172,9 @@ class _BanditRuns:
         return True
 
     def _begin_episode(self, seed: int, episode: int) -> None:
+        # A user's code may draw from these. Unseeded, two workers could repeat each other's runs.
+        for generator in self.global_generators:
+            generator.seed(seed % 2**32)
         self.run += 1
         self.renew()
         self.live._bound_begin(seed, episode)

@@ -23,6 +23,7 @@ from gym_bandits.jit import cache
 from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.diagnosis import explain
 from gym_bandits.jit.inspection import is_ours
+from gym_bandits.jit.layout import Layout
 from gym_bandits.jit.numba.functions import link, options, rebuild
 from gym_bandits.jit.numba.objects import numba_type
 from gym_bandits.processes import rare_collections
@@ -71,10 +72,18 @@ def _stored_or_new(entry: EntryPoint, version: str) -> Any:
     return result
 
 
+def _name_of(layout: Layout) -> str:
+    """The class's name. For one of our wrappers, that of the agent inside it."""
+    inner = next((kind for name, kind, _ in layout.fields if name == "agent"), None)
+    if isinstance(inner, Layout) and layout.cls.__module__.startswith("gym_bandits.sim."):
+        return _name_of(inner)
+    return layout.cls.__name__
+
+
 def _compile(entry: EntryPoint, signature: tuple[Any, ...], version: str) -> Any:
     function: Any = entry.function
     layouts = entry.layouts
-    subject = " on ".join(layout.cls.__name__ for layout in layouts[:2])  # an agent on a bandit
+    subject = " on ".join(map(_name_of, layouts[:2]))  # an agent on a bandit
     # A method checks indices if its object does. The simulation loop checks each arm itself.
     checked = bool(layouts) and signature[0].checked and hasattr(layouts[0].cls, function.__name__)
     clone = rebuild(function, checked, layouts[0].cls if layouts else None, version)
