@@ -5,6 +5,7 @@ import polars as pl
 
 from gym_bandits.core.checks import Floats
 
+GAP, NUMBER = "", "#"  # two of the `shapes`
 BLANKS = ["", "-", "--", "–", "—"]
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 CURRENCY = r"([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|kr\.?|zł|Kč)"
@@ -48,11 +49,11 @@ def are_dates(text: pl.Series) -> pl.Series:
 
 
 def shapes(text: pl.Series) -> pl.Series:
-    """What like cells share: "" for gaps, "#" for numbers and dates, "Page @" for "Page B"."""
+    """What like cells share: GAP, NUMBER for numbers and dates, or "Page @" for "Page B"."""
     words = text.str.replace_all(r"\d+|\b[A-Za-z]\b", "@")
-    words = words.set(are_numbers(text) | are_dates(text), "#")
-    return words.set(text.str.to_lowercase().is_in(_GAPS), "")
+    words = words.set(are_numbers(text) | are_dates(text), NUMBER)
+    return words.set(text.str.to_lowercase().is_in(_GAPS), GAP)
 
 
 def are_words(text: pl.Series) -> pl.Series:
-    return ~shapes(text).is_in(["", "#"])
+    return ~shapes(text).is_in([GAP, NUMBER])

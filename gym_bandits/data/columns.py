@@ -20,6 +20,7 @@ from gym_bandits.errors import InputError
 ROW = "row"
 RAW = "raw "  # starts the name of a frame's column that has no text form, such as arrays
 NARROW = 64  # columns. Streaming spares memory on long logs, but costs much for each column.
+_NOT_COMMAS = (";", "\t", "|")
 Column = str | int  # a name, or a position counted from 0
 
 
@@ -111,11 +112,11 @@ class DataTable:
         if isinstance(value, float):
             return text.str.replace(",", ".").cast(pl.Float64, strict=False) == value
         if isinstance(value, int | np.integer):
-            return text.str.contains(rf"^{value}([.,]0)?$")
-        name = pl.lit(str(value).strip())
-        if str(value).isascii():
+            return text.str.contains(rf"^{value}([.,]00?)?$")  # 1.000 may be a thousand
+        name = str(value).strip()
+        if name.isascii() and " " not in name:  # it has one spelling, so long logs are spared work
             return text == name
-        return text.str.normalize("NFC") == name.str.normalize("NFC")
+        return pl.Expr.eq(_plain(text), _plain(pl.lit(name)))
 
     def labels(self, column: int) -> pl.Series:
         """A column of names, as categories: four bytes a row, however long the names."""
@@ -123,7 +124,7 @@ class DataTable:
         if (empty := names == "").any():
             raise self.fault(empty.arg_true()[0], column, "is no name for an arm. Fill it in.")
         distinct = names.unique().cast(pl.String)
-        plain = distinct.str.normalize("NFC").str.replace_all("\u00a0", " ")  # these look the same
+        plain = _plain(distinct)
         if (plain != distinct).any():
             names = names.cast(pl.String).replace(distinct, plain).cast(pl.Categorical)
         return names
@@ -138,8 +139,8 @@ class DataTable:
             for place, j in enumerate(columns)
         ]
         values = self.collect(self.rows.select(plain)).to_numpy(order="c", writable=True)
-        # Between semicolons or tabs, even a plain 1.234 may be a thousand and more.
-        if np.isnan(values).any() or (self.separator in (";", "\t") and _may_be_grouped(values)):
+        # Between semicolons, tabs or bars, even a plain 1.234 may be a thousand and more.
+        if np.isnan(values).any() or (self.separator in _NOT_COMMAS and _may_be_grouped(values)):
             return [each.reshape(values.shape) for each in cells.as_numbers(self.cells(columns))]
         return [values]
 
@@ -176,7 +177,7 @@ class DataTable:
         fitting = [reading for reading in both if not np.isnan(reading).any()]
         if whole:
             fitting = [each for each in fitting if (each == np.floor(each)).all()] or fitting[:1]
-        if self.separator == "\t":
+        if self.separator in ("\t", "|"):
             is_settled = text.str.contains(".", literal=True).all()
         else:
             is_settled = self.separator == "," and (whole or text.str.contains("^[$£]").any())
@@ -194,10 +195,16 @@ class DataTable:
             raise self.fault(index, columns[place], problem)
 
 
+def _plain(text: Any) -> Any:
+    """Unicode has two spellings of an accent and of a space, which look the same."""
+    return text.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
 def _may_be_grouped(values: Floats) -> bool:
     """Whether points could be separating thousands: 0.5 or 1.2345 anywhere rules it out."""
     size = np.abs(values)
-    return bool((((size >= 1) | (size == 0)) & (size < 1000) & (size.round(3) == size)).all())
+    is_in_range = ((size >= 1) | (size == 0)) & (size < 1000)
+    return bool(is_in_range.all() and (size.round(3) == size).all())
 
 
 def unreadable(title: str, error: Exception) -> InputError:

@@ -12,7 +12,7 @@ import chardet
 import fsspec
 import numpy as np
 import polars as pl
-from python_calamine import load_workbook
+from python_calamine import CellError, load_workbook
 
 from gym_bandits.core import checks
 from gym_bandits.data import table_shape
@@ -78,9 +78,8 @@ def _from_file(source: Any, wanted: Sequence[Column]) -> DataTable:
         text = io.TextIOWrapper(data := io.BytesIO(), "utf-8", newline="", write_through=True)
         if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
             sheet = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False)
-            for row in sheet.to_python(skip_empty_area=False):  # where the id 7 is the float 7.0
-                shown = (repr(c).removesuffix(".0") if isinstance(c, float) else c for c in row)
-                csv.writer(text, lineterminator="\n").writerow(shown)
+            for row in sheet.to_python(skip_empty_area=False, preserve_errors=True):
+                csv.writer(text, lineterminator="\n").writerow(map(_as_shown, row))
             return _from_text(title, data.getvalue(), wanted, ",")
         with open_text(path) as file:
             shutil.copyfileobj(file, text)
@@ -89,6 +88,13 @@ def _from_file(source: Any, wanted: Sequence[Column]) -> DataTable:
         raise
     except Exception as error:  # each format and each compression has errors of its own
         raise unreadable(title, error) from None
+
+
+def _as_shown(cell: object) -> object:
+    """A workbook holds the id 7 as 7.0. An error such as #REF! must not become a blank count."""
+    if isinstance(cell, CellError):
+        return cell.value
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else cell
 
 
 def _from_pandas(column: Any) -> pl.Series:

@@ -101,15 +101,17 @@ def _counts_up(row: list[str]) -> bool:
     return len(row) > 1 and any(row == [str(j + s) for j in range(len(row))] for s in (0, 1))
 
 
+@np.errstate(invalid="ignore")  # cells are not checked yet, and may be infinite
 def _may_be_header(row: list[str], below: list[list[str]]) -> bool:
     """Whether it could be prices or pandas' 0, 1, 2, and no row below is like it."""
     rows = [each for each in (row, *below) if len(each) == len(row)]
-    values = np.fmax(*cells.as_numbers(pl.Series([cell for each in rows for cell in each])))
+    values = np.fmin(*cells.as_numbers(pl.Series([cell for each in rows for cell in each])))
     top, rest = values[: len(row)], values[len(row) :].reshape(-1, len(row))
     if len(rest) < 3 or len(set(row)) < max(2, len(row)):
         return False
     if _counts_up(row):
-        return len(rest) > 4 and not ((rest % 1 == 0) & (rest >= top[-1])).any()
+        has_like_cells = ((rest % 1 == 0) & (rest >= top[-1])).any()
+        return len(rest) > 4 and not (has_like_cells and np.median(rest) <= 10 * top[-1])
     is_ordered = abs(np.sign(np.diff(top)).sum()) == len(row) - 1
     is_apart = ((top > 0) & (top >= rest)).all() or ((rest % 1 == 0).all() and (top % 1).any())
     return bool(top.min() > np.abs(rest).max() or (is_ordered and is_apart))

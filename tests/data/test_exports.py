@@ -290,3 +290,44 @@ def test_a_workbook(file, tmp_path):
         reward_table(tmp_path / "a.xlsx", ["day", "n"])
     with pytest.raises(InputError, match="cannot be read"):
         counted(file("arm,n,won", "fake.xlsx"))
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_subtotals_that_share_the_grand_totals_label_are_refused(file, order):
+    parts = "1,A,30,1 / 1,B,40,5 / 1,All,70,6", "2,A,50,3 / 2,B,51,4 / 2,All,101,7", ",All,171,13"
+    with pytest.raises(InputError, match="totals"):
+        counted(file(" / ".join(["day,arm,n,won", *(parts[i] for i in order)])))
+
+
+def test_an_error_in_a_workbook_is_no_count_of_zero(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for i, row in enumerate([["arm", "n", "won"], ["A", 800, 40], ["B", 900]]):
+            sheet.write_row(i, 0, row)
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+    with pytest.raises(InputError, match=r"row 3, column 3 .*'#DIV/0!' is not a number"):
+        counted(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"), [(("a b", "a\u00a0b"), "a b"), (("7", "7.00"), 7), (("é", "e\u0301"), "é")]
+)
+def test_where_finds_each_spelling(file, cells, value):
+    text = "test,arm,n,won / {},A,800,40 / {},B,900,90 / 7.000,C,5,1".format(*cells)
+    assert counted(file(text), {"test": value}) == AB
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",a,b / ,1,0.5 / ,2,1 / ,4,0 / ,7,1.5", "row 5, column 2.*sum of others"),
+        ("a|b / 1.580|732 / 801|2.166", "ambiguous"),
+        ("1,2,3" + " / 791,1206,1673 / 1442,3108,66" * 3, "header or data"),
+        ("1;2;3" + " / 7,866;3,331;0,656 / 3,375;4,600;8,300" * 3, "header or data"),
+        ("day,a,b / 1,1e999,1 / 2,1e308,1 / Sum,1e999,2", "row [24], column [12]"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_table_that_reads_two_ways_is_refused(file, text, message):
+    with pytest.raises(InputError, match=message):
+        reward_table(file(text))
