@@ -27,12 +27,8 @@ def run(
     """Have every agent name the best arm, and print its pulls and errors.
 
     Args:
-        study: A TOML file that lists the environments and agents. Options override its settings.
         env: Environments with fixed arms, such as "Bandit-Bernoulli-v0(means=[0.5, 0.4])".
         agent: Agents, such as track-and-stop, ab-test or sequential-halving.
-        out: A folder that keeps the runs as they finish. Those that still hold are reused.
-        scheduler: A Dask scheduler's address, to play the runs on its workers.
-        format: A table for people, or every column as JSON or CSV.
     """
     options |= {"envs": labelled(env), "agents": labelled(agent), "out": out and out.absolute()}
     with gathered(study, options, identifying=True) as settings, cluster_at(scheduler) as executor:

@@ -41,14 +41,13 @@ def estimate(
 
     Args:
         log: A file with a row for each pull.
-        policy: uniform, the default; ARM=PROBABILITY or ARM=COLUMN for each arm; or a function of
-            the context, as in my_file.py:choose.
+        policy: uniform, the default; ARM=PROBABILITY or ARM=COLUMN for each arm that it pulls; or
+            a function of the context, as in my_file.py:choose.
         context: The columns that were known before each pull.
         where: COLUMN=VALUE, to use only the rows that have it.
-        arms: All the arms, if some are not in the log.
+        arms: All the arms, in the order of their numbers. By default, those in the log.
         reward_range: The least and the greatest possible reward, unless those are 0 and 1.
         predictions: ARM=COLUMN for each arm, with your own model's expected rewards.
-        format: How to print the estimates.
     """
     chosen: Any = "uniform"
     if policy and len(policy) == 1 and "=" not in policy[0]:
@@ -61,7 +60,7 @@ def estimate(
     if format != "table":
         return render_frame(found, format)
     render_frame(found.drop("note"), title="Mean reward for each pull")
-    if (note := found["note"][-1]) and note != found["note"][0]:  # the others' is a warning
+    if (note := found["note"][-1]) and note != found["note"][0]:  # any other was a warning
         print(plain(f"anytime: {note}"))
 
 
@@ -87,11 +86,9 @@ def replay(
         agent: Agents, such as thompson or Ours=my_file.py:MyAgent.
         context: The columns that were known before each pull.
         where: COLUMN=VALUE, to use only the rows that have it.
-        arms: All the arms, in the order of their numbers.
+        arms: All the arms, in the order of their numbers. By default, those in the log.
         reward_range: The least and the greatest possible reward. By default, the log's.
         plot: A .png, .pdf or .svg file for the plot of rewards.
-        scheduler: A Dask scheduler's address, to play the runs on its workers.
-        format: How to print the summary.
     """
     plot = plot and picture_path(plot)
     options = given(options | _columns(context, where, arms, reward_range))
@@ -106,21 +103,25 @@ def replay(
 
 
 def _columns(context: Specs, where: Specs, arms: Specs, reward_range: Range) -> dict[str, Any]:
-    conditions = where and dict(_pair("--where", text, text.partition) for text in where)
+    conditions = where and _pairs("--where", where, str.partition)
     return {"context": context, "where": conditions, "arms": arms, "reward_range": reward_range}
 
 
 def _by_arm(option: str, texts: list[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for arm, value in (_pair(option, text, text.rpartition) for text in texts):
-        found[arm] = value
+    found: dict[str, Any] = _pairs(option, texts, str.rpartition)
+    for arm, value in found.items():
         with contextlib.suppress(ValueError):
             found[arm] = float(value)
     return found
 
 
-def _pair(option: str, text: str, split: Any) -> tuple[str, str]:
-    name, sign, value = split("=")
-    if not sign:
-        raise InputError(f"{option} takes pairs such as NAME=VALUE, not {brief(text)}.")
-    return name, value
+def _pairs(option: str, texts: list[str], split: Any) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        name, sign, value = split(text, "=")
+        if not sign:
+            raise InputError(f"{option} takes pairs such as NAME=VALUE, not {brief(text)}.")
+        if name in pairs:
+            raise InputError(f"{option} has {brief(name)} twice. Give it one value.")
+        pairs[name] = value
+    return pairs

@@ -35,33 +35,33 @@ class Log:
     propensities: Floats
     context_columns: list[int]  # empty if one column holds whole arrays
     contexts: Floats | None
-    arms_are_stated: bool = False
+    arms_are_stated: bool  # whether the order of `names` is the user's
 
     def __len__(self) -> int:
         return len(self.arms)
 
     def with_arms(self, arms: Iterable[object]) -> "Log":
         """The same log among these arms, in this order. They must include every pulled one."""
-        names = tuple(map(arm_name, arms))
-        places = {name: place for place, name in enumerate(names)}
-        if len(places) < len(names) or not 0 < len(names) <= checks.MAX_ARMS:
-            raise InputError(f"List from 1 to {checks.MAX_ARMS:,} arms, each once: {brief(names)}.")
-        moved = np.array([places.get(name, -1) for name in self.names], np.int32)[self.arms]
-        if moved.min() < 0:
-            raise self.table.fault(
-                int(moved.argmin()),
-                self.arm_column,
-                f"is not among the arms {brief(names)}. Name all the arms: with arms=, or as the "
-                "keys of the policy, where one that it never pulls has the probability 0.",
+        codes, names = _among(arms, self.table, self.arm_column, self.arms, self.names)
+        return replace(self, arms=codes, names=names, arms_are_stated=True)
+
+    def with_named_arms(self, arms: Iterable[object]) -> "Log":
+        """For a policy that names its arms. It may add some to the log's, or leave some out."""
+        named, known = dict.fromkeys(map(arm_name, arms)), set(self.names)
+        added = tuple(name for name in named if name not in known)
+        if added and (self.arms_are_stated or not known <= named.keys()):  # likely misspelt
+            raise InputError(
+                f"The policy: {checks.unknown('arm', added[0], self.names)} If it is an arm that "
+                "the log lacks, list all the arms in arms=."
             )
-        return replace(self, arms=moved, names=names, arms_are_stated=True)
+        return replace(self, names=self.names + added)
 
     def with_numbered_arms(self, n_arms: int) -> "Log":
-        """For a policy whose arms are 0, 1, 2 and so on. Names alone would not give their order."""
+        """For a list or an agent, whose arms are 0, 1, 2... Names would not give their order."""
         if not self.arms_are_stated:
             return self.with_arms(range(n_arms))
         if n_arms != len(self.names):
-            raise InputError(f"The policy has {n_arms:,} arms, but arms= has {len(self.names):,}.")
+            raise InputError(f"{n_arms:,} arms are numbered, but arms= has {len(self.names):,}.")
         return self
 
     def means_and_counts(self) -> tuple[Floats, Ints]:
@@ -106,38 +106,57 @@ def read_log(
     if context is None:  # a trace's own
         context = [j for j in table.matches("context") if _holds_arrays(table, j)]
     shown = listed_if_any(context)
-    pulled, paid, *columns = distinct(table, [arm, reward, *shown])
+    try:
+        pulled, paid, *columns = distinct(table, [arm, reward, *shown])
+    except InputError as error:
+        raise InputError(f"{error} Columns are chosen by arm=, reward= and context=.") from None
     codes, labels = coded(table.labels(pulled))
     contexts = None
     if len(columns) == 1 and _holds_arrays(table, columns[0]):
         contexts, columns = _arrays(table, columns[0]), []
     elif columns:
         contexts = examples.from_columns(table, columns, codes, labels).features
-    rewards, names = table.numbers([paid])[:, 0], tuple(map(arm_name, labels))
-    log = Log(table, pulled, codes, names, rewards, rewards, columns, contexts)
-    if arms is None:
-        log = replace(log.with_arms(dict.fromkeys(names)), arms_are_stated=False)
+    is_stated = arms is not None
+    if not is_stated:
+        arms = dict.fromkeys(map(arm_name, labels))
     elif isinstance(arms, str | set | frozenset) or not np.iterable(arms):
         raise InputError(f"arms must list the arms in order, not {brief(arms)}.")
-    else:
-        log = log.with_arms(arms)
+    codes, names = _among(arms, table, pulled, codes, labels)
     if contexts is not None:
-        clean_shape(contexts.shape[1:], len(log.names))
-    return replace(log, propensities=_propensities(log, propensity, [arm, reward, *shown]))
+        clean_shape(contexts.shape[1:], len(names))
+    rewards = table.numbers([paid])[:, 0]
+    if propensity == UNIFORM:
+        chances = np.broadcast_to(1 / len(names), len(codes))
+    else:
+        chances = _propensities(table, propensity, [arm, reward, *shown])
+    return Log(table, pulled, codes, names, rewards, chances, columns, contexts, is_stated)
 
 
-def _propensities(log: Log, wanted: Column, others: list[Column]) -> Floats:
-    if wanted == UNIFORM:
-        return np.broadcast_to(1 / len(log.names), len(log))
+def _among(
+    arms: Iterable[object], table: DataTable, column: int, codes: NDArray[np.integer], labels: Names
+) -> tuple[NDArray[np.integer], Names]:
+    """Turn places in `labels` into places in `arms`. Also returns the names of `arms`."""
+    names = tuple(map(arm_name, arms))
+    places = {name: place for place, name in enumerate(names)}
+    if len(places) < len(names) or not 0 < len(names) <= checks.MAX_ARMS:
+        raise InputError(f"List from 1 to {checks.MAX_ARMS:,} arms, each once: {brief(names)}.")
+    moved = np.array([places.get(arm_name(label), -1) for label in labels], np.int32)[codes]
+    if moved.min() < 0:
+        problem = f"is not among the arms {brief(names)}. Name all the arms, in order, with arms=."
+        raise table.fault(int(moved.argmin()), column, problem)
+    return moved, names
+
+
+def _propensities(table: DataTable, wanted: Column, others: list[Column]) -> Floats:
     try:
-        log.table.find(wanted)
+        table.find(wanted)
     except InputError as error:
         remedy = f'If every arm was equally likely, pass propensity="{UNIFORM}".'
         raise InputError(f"{error} {remedy}") from None
-    column = distinct(log.table, [*others, wanted])[-1]
-    values = log.table.numbers([column])[:, 0]
+    column = distinct(table, [*others, wanted])[-1]
+    values = table.numbers([column])[:, 0]
     if not (valid := (values >= LEAST_PROPENSITY) & (values <= 1)).all():
-        raise log.table.fault(
+        raise table.fault(
             int(valid.argmin()),
             column,
             f"is not a probability from {LEAST_PROPENSITY:g} to 1. Give the chance that the "

@@ -13,7 +13,7 @@ from gym_bandits.data.logs import Log, Rows, read_log
 from gym_bandits.envs.models.instances import range_of, report_arms
 from gym_bandits.errors import LOG, InputError
 from gym_bandits.offline.intervals import betting_lower_bound, score_interval
-from gym_bandits.offline.policies import ByArm, policy_of, table_of
+from gym_bandits.offline.policies import ByArm, policy_of, predictions_of
 from gym_bandits.offline.reward_models import model_for
 from gym_bandits.offline.weights import ROUNDING, Weights, is_sorted
 from gym_bandits.report.formats import plain
@@ -50,7 +50,8 @@ def estimate(
         log: A file or a data frame with a row for each pull, such as a trace.
         policy: "uniform"; a probability for each arm, as a list or a dict; an array with a row of
             those for each chosen row; a function of the context, which returns probabilities or
-            an arm; or a trained agent, which learns no more. A dict's values may name columns.
+            an arm; or a trained agent, which learns no more. A dict's values may name columns,
+            and an arm that it leaves out is never pulled.
         arm: The column of the pulled arms. By default, "arm".
         reward: The column of the rewards. By default, "reward".
         propensity: The column of the probabilities that the logging policy gave those arms, or
@@ -65,7 +66,7 @@ def estimate(
         confidence: The share of logs on which an interval holds. By default, 0.95.
 
     Raises:
-        InputError: If a column is missing, a cell is invalid, or the policy lacks an arm.
+        InputError: If a column is missing, a cell is invalid, or the policy does not fit the arms.
     """
     delta = 1 - checks.number("confidence", confidence, 0, 1, ends="()")
     chances, data = policy_of(policy, read_log(log, arm, reward, propensity, context, where, arms))
@@ -73,7 +74,7 @@ def estimate(
     possible = _possible_rewards(data, reward_range)
     seen = range_of(data.rewards.min(), data.rewards.max())
     likely = possible if math.isfinite(possible[1] - possible[0]) else seen
-    given = None if predictions is None else table_of("predictions", predictions, data)
+    given = None if predictions is None else predictions_of(predictions, data)
     weights, direct, robust = _terms(data, chances, given, likely)
 
     fault = weights.too_large or weights.no_overlap
@@ -143,7 +144,7 @@ def _terms(
 
 
 def _chunks(log: Log, order: Any) -> Iterator[Rows]:
-    """They start small, so that the model soon has rows to learn from."""
+    """Groups of rows. They start small, so that the model soon has rows to learn from."""
     width = len(log.names) + (0 if log.contexts is None else log.contexts[0].size)
     start, largest = 0, max(CHUNK_CELLS // width, 256)
     while start < len(log):

@@ -34,24 +34,38 @@ def policy_of(policy: Any, log: Log) -> tuple[ByArm, Log]:
             log = log.with_numbered_arms(n_arms)
         return _answers(_agent_function(policy, log), log.contexts, log)
     if callable(policy):
-        return _answers(policy, log.context_cells(), log)
-    if isinstance(policy := _by_name(policy), Mapping):
-        log = log.with_arms(policy)
-    else:
-        policy = _numbers("policy", policy)
-        log = log.with_numbered_arms(policy.shape[-1])
-    return table_of("policy", policy, log), log
+        return _answers(policy, log.context_cells(), log, draws=True)
+    log = _with_arms_of("policy", policy, log)
+    return table_of("policy", policy, log, 0.0), log
 
 
-def table_of(name: str, given: Any, log: Log) -> ByArm:
-    """From a number for each arm, a row of those for each row, or a dict from arm to either."""
+def predictions_of(predictions: Any, log: Log) -> ByArm:
+    """A model's expected rewards, for a log whose arms the policy has settled."""
+    if not isinstance(_by_name(predictions), Mapping):
+        numbered = _with_arms_of("predictions", predictions, log)
+        if numbered.names != log.names:
+            raise InputError("The predictions and the policy have other arms. List them in arms=.")
+    return table_of("predictions", predictions, log)
+
+
+def _with_arms_of(name: str, given: Any, log: Log) -> Log:
+    if isinstance(given := _by_name(given), Mapping):
+        return log.with_named_arms(given)
+    return log.with_numbered_arms(_numbers(name, given).shape[-1])
+
+
+def table_of(name: str, given: Any, log: Log, default: float | None = None) -> ByArm:
+    """From a number for each arm, a row of those for each row, or a dict from arm to either.
+
+    An arm that the dict leaves out gets `default`, if there is one.
+    """
     if isinstance(given := _by_name(given), Mapping):
         by_name = {arm_name(arm): value for arm, value in given.items()}
-        for arm in (arm for arm in log.names if arm not in by_name):
-            raise InputError(f"{name} has nothing for the arm {brief(arm)}. List every arm.")
+        if default is None and (lacking := [arm for arm in log.names if arm not in by_name]):
+            raise InputError(f"{name} has nothing for the arm {brief(lacking[0])}. List every arm.")
         columns = [
             log.numbers(value) if isinstance(value, str) else _numbers(name, np.atleast_1d(value))
-            for value in map(by_name.__getitem__, log.names)
+            for value in (by_name.get(arm, default) for arm in log.names)
         ]
         if {column.shape for column in columns} - {(1,), (len(log),)}:
             raise InputError(f"Each arm of {name} needs one number, or one for each of the rows.")
@@ -96,11 +110,19 @@ def _agent_function(agent: Any, log: Log) -> Callable[[Any], Any]:
     with contextlib.suppress(AttributeError):  # a NoProbabilityError too
         agent.probabilities_for(OBSERVATION if log.contexts is None else log.contexts[0])
         return ask(agent.probabilities_for)
-    return ask(lambda obs: log.names[checks.arm(agent.act(obs), len(log.names))])
+    if log.arms_are_stated:
+        return ask(lambda obs: log.names[checks.arm(agent.act(obs), len(log.names))])
+    return ask(agent.act)  # its numbers must then be the log's names
 
 
-def _answers(function: Callable[[Any], Any], contexts: Any, log: Log) -> tuple[ByArm, Log]:
-    """From a function of one context, which returns probabilities or an arm."""
+def _answers(
+    function: Callable[[Any], Any], contexts: Any, log: Log, draws: bool = False
+) -> tuple[ByArm, Log]:
+    """From a function of one context, which returns probabilities or an arm.
+
+    Probabilities are remembered for each context. An arm is not, since it may have been drawn at
+    random. If the function `draws`, neither are probabilities that are all on one arm.
+    """
     contexts = np.zeros((len(log), 0)) if contexts is None else contexts
     has_choice = len(log.names) > 1
 
@@ -118,10 +140,8 @@ def _answers(function: Callable[[Any], Any], contexts: Any, log: Log) -> tuple[B
         raise InputError(
             f"The policy failed on an empty context: {error}. Name its columns with context=."
         ) from error
-    if isinstance(first, Mapping):
-        log = log.with_arms(first)
-    elif np.ndim(first):
-        log = log.with_numbered_arms(np.size(first))
+    if isinstance(first, Mapping) or np.ndim(first):
+        log = _with_arms_of("The policy's answer", first, log)
     places = {name: place for place, name in enumerate(log.names)}
     known: dict[tuple[Any, ...], Floats] = {}
 
@@ -130,13 +150,19 @@ def _answers(function: Callable[[Any], Any], contexts: Any, log: Log) -> tuple[B
             return known[key]
         answer = answer_at(index)
         if isinstance(answer, Mapping) or np.ndim(answer):
-            found: Floats = table_of("The policy's answer", answer, log)(slice(1))[0].astype(float)
-            return known.setdefault(key, found) if len(known) < REMEMBERED else found
-        # An arm is not remembered, since it may have been drawn at random.
-        if (name := arm_name(answer)) not in places:
+            row = table_of("The policy's answer", answer, log, 0.0)(slice(1))[0]
+            found: Floats = row.astype(float)
+            may_be_drawn = draws and np.count_nonzero(found) == 1
+            if len(known) < REMEMBERED and not may_be_drawn:
+                known[key] = found
+            return found
+        name = arm_name(answer)
+        if name not in places and log.arms_are_stated and isinstance(answer, int | np.integer):
+            name = log.names[checks.arm(answer, len(log.names))]
+        if name not in places:
             raise InputError(
                 f"{log.place(index)}: the policy chose {brief(answer)}, which is no arm of the "
-                f"log. {checks.unknown('arm', name, places)}"
+                f"log. {checks.unknown('arm', name, places)} To number the arms, give arms=."
             )
         return np.eye(1, len(places), places[name]).ravel()
 

@@ -18,7 +18,7 @@ from gym_bandits.data.logs import Log, read_log
 from gym_bandits.envs.models.instances import range_of, report_arms
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.offline.logged_rounds import LoggedRounds, LoggedRoundsInContext
-from gym_bandits.offline.undoing import ChoosesOnCopy, choosing_changes_it
+from gym_bandits.offline.side_effects import ChoosesOnCopy, choosing_changes_it
 from gym_bandits.offline.weights import Weights, is_sorted
 from gym_bandits.report.view import Results
 from gym_bandits.sim.choice import job_for
@@ -82,6 +82,7 @@ def replay(
     rng = stream(clean_seed(settings["seed"]), INSTANCE)
     kept = _uniform_rows(data, rng)
     horizon, runs = _sizes(data, kept, horizon, runs)
+    about = {"replay": {"rows": len(data), "kept": len(kept), "counted": horizon * runs}}
     # Each run takes one row from each block, at random, as a log may take the arms in turn.
     kept = rng.permuted(kept[: len(kept) // runs * runs].reshape(-1, runs), axis=1).ravel()
     rows = data.arms[kept].astype(np.int64), data.rewards[kept], data.names, runs
@@ -92,7 +93,6 @@ def replay(
         else LoggedRoundsInContext(data.contexts[kept], *rows, reward_range=ends, horizon=horizon)
     )
     label = Path(log).name if isinstance(log, str | PathLike) else "log"
-    about = {"replay": {"rows": len(data), "kept": len(kept), "counted": horizon * runs}}
     settings |= {"runs": runs, "learner_runs": runs}
     return Study({label: bandit}, players, settings, RegretCurves, about, _job).run(executor)
 
@@ -126,11 +126,12 @@ def _sizes(log: Log, kept: Ints, horizon: int | None, runs: int | None) -> tuple
     horizon = horizon or int(safe_horizon(runs))
     expected = len(kept) // len(log.names)
     if not 0 < horizon * runs <= expected:
+        remedy = "Ask for fewer runs or pulls" if horizon or runs > 1 else "Use estimate instead"
         raise InputError(
             f"Too few rows count for {runs:,} × {horizon or 1:,} pulls. Of the log's "
             f"{len(log):,}, about {expected:,} would, since the least propensity is "
-            f"{log.propensities.min():.3g}; the rarest arm has {rarest:,} of those kept. Ask for "
-            "fewer runs or pulls, or log more rows."
+            f"{log.propensities.min():.3g}; the rarest arm has {rarest:,} of those kept. "
+            f"{remedy}, or log more rows."
         )
     return horizon, runs
 

@@ -53,6 +53,8 @@ def test_estimate_says_why_it_has_no_answer(file, capsys, caplog):
     assert capsys.readouterr().out.splitlines()[3].split()[:2] == ["ips", "-"]
     with pytest.raises(InputError, match="--where takes pairs"):
         command("estimate", file, "--where", "site")
+    with pytest.raises(InputError, match="--where has 'site' twice"):
+        command("estimate", file, "--where", "site=shop", "site=blog")
 
 
 def test_replay_stores_and_plots_what_python_returns(file, tmp_path, capsys):

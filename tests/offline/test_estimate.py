@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import gym_bandits
 from gym_bandits import InputError, estimate
+from gym_bandits.offline.intervals import BETS
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "log_coverage.py"))
 SMALL = pl.DataFrame(
@@ -41,6 +44,33 @@ def test_a_hand_worked_log():
     assert found["estimator"].to_list() == ["ips", "snips", "dm", "dr", "anytime"]
     assert values(found) == pytest.approx([5.75 / 4, 5.75 / 6.0625, 0.7, 0.7 + 1.225 / 4])
     assert found["ess"][0] == pytest.approx(6.0625**2 / 16.66015625)
+
+
+def test_a_dict_may_leave_arms_out_and_never_reorders_them():
+    for policy in {"b": 1}, {"b": 1, "a": 0}, lambda _: {"b": 1}, lambda _: 1:
+        found = estimate(SMALL, policy, arms=["a", "b"], predictions=[0.4, 0.8])
+        assert values(found) == pytest.approx([7 / 4, 1, 0.8, 0.8 + 1.4 / 4])
+    assert row(estimate(SMALL, {"b": 1}), "ips")["value"] == 7 / 4
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(seed=st.integers(0, 10**6), n_arms=st.integers(2, 5), low=st.sampled_from([-3, 0, 10]))
+def test_the_estimates_are_the_textbook_formulas(seed, n_arms, low):
+    rng, n = np.random.default_rng(seed), 400
+    logger, policy = rng.dirichlet([5] * n_arms, (2, n))
+    arms = np.array([rng.choice(n_arms, p=chances) for chances in logger])
+    rewards, model = low + rng.random(n), low + rng.random((n, n_arms))
+    log = pl.DataFrame({"arm": arms, "reward": rewards, "propensity": logger[range(n), arms]})
+    found = estimate(log, policy, predictions=model, reward_range=(low, low + 1))
+    w, direct = (policy / logger)[range(n), arms], (policy * model).sum(axis=1).mean()
+    robust = direct + np.mean(w * (rewards - model[range(n), arms]))
+    assert values(found) == pytest.approx([w @ rewards / n, w @ rewards / w.sum(), direct, robust])
+    assert found["ess"][0] == pytest.approx(w.sum() ** 2 / (w @ w))
+    # At each end of the sequence, the bettors' mean wealth is 1 / 0.025, less a little rounding.
+    least, most = row(found, "anytime")["low"] - low, low + 1 - row(found, "anytime")["high"]
+    for terms, end in (w * (rewards - low), least), (w * (low + 1 - rewards), most):
+        wealth = np.mean([np.prod(1 - bet + bet * terms / end) for bet in BETS])
+        assert 40 <= wealth < 40.1
 
 
 def test_the_built_in_model_uses_earlier_rows_only():
@@ -96,8 +126,9 @@ def test_a_function_that_draws_its_arm_is_asked_in_every_row():
     assert found["low"] < 0.5 < found["high"]
     # A policy that kept to its first draw would have an effective size of 16% of the rows.
     log = contextual_log().with_columns(reward=pl.col("arm"))
-    found = row(estimate(log, lambda _: rng.integers(2)), "snips")
-    assert 0.4 < found["low"] < 0.5 < found["high"] < 0.6
+    for policy in (lambda _: rng.integers(2)), (lambda _: np.eye(2)[rng.integers(2)]):
+        found = row(estimate(log, policy), "snips")
+        assert 0.4 < found["low"] < 0.5 < found["high"] < 0.6
 
 
 class Threshold:
@@ -250,9 +281,13 @@ def changed(**columns):
         (SMALL, "uniform", {"context": ["reward"]}, "chosen twice"),
         (changed(context=[[1.0], [2], [None], [3]]), "uniform", {}, "row 3, column 4 .* missing"),
         (changed(context=[[1.0], [2], [1, 2], [3]]), "uniform", {}, "all of one shape"),
-        (SMALL, {"a": 1}, {}, r"row 3, column 1 \('arm'\): 'b' is not among the arms"),
+        (SMALL, "uniform", {"arms": ["a"]}, r"row 3, column 1 \('arm'\): 'b' is not among the"),
+        (SMALL, {"a": 0.99, "bb": 0.01}, {}, "Unknown arm 'bb'. Did you mean 'b'"),
+        (SMALL, {"a": 0.5}, {}, "must sum to 1"),
+        (SMALL, "uniform", {"predictions": [0.4, 0.8]}, "Name all the arms, in order"),
+        (changed(x=[0, 1, 0, 1]), Threshold(), {"context": "x"}, "chose 1, .* give arms="),
         (SMALL, [0.5, 0.5], {}, "row 1, column 1 .* Name all the arms"),
-        (SMALL, [0.5, 0.5], {"arms": list("abc")}, "policy has 2 arms, but arms= has 3"),
+        (SMALL, [0.5, 0.5], {"arms": list("abc")}, "2 arms are numbered, but arms= has 3"),
         (SMALL, "uniform", {"arms": 2}, "arms must list"),
         (SMALL, {"a": 0.5, "b": 0.6}, {}, "must sum to 1"),
         (SMALL, {"a": [1, 1, 2, 1], "b": [0, 0, -1, 0]}, {}, "row 3: .* not be negative"),
@@ -262,7 +297,12 @@ def changed(**columns):
         (SMALL, "thompson", {}, "use replay"),
         (SMALL, Threshold, {}, "not its class"),
         (SMALL, None, {}, "policy must be a list of numbers"),
-        (SMALL, "uniform", {"predictions": np.array([[0, 0]] * 3 + [[0, np.nan]])}, "row 4: a pre"),
+        (
+            SMALL,
+            "uniform",
+            {"predictions": np.array([[0, 0]] * 3 + [[0, np.nan]]), "arms": list("ab")},
+            "row 4: a pre",
+        ),
         (SMALL, "uniform", {"predictions": {"a": 1}}, "nothing for the arm 'b'"),
         (SMALL, "uniform", {"reward_range": (0, 0.5)}, "does not cover"),
         (SMALL, "uniform", {"confidence": 95}, r"confidence must be a number in \(0, 1\)"),

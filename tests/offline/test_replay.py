@@ -94,6 +94,39 @@ def test_a_choice_that_does_not_count_leaves_no_mark(contextual_log, agent, cont
     assert (results.records[0].pulls == 10).all()
 
 
+class TakesTurnsLater(TakesTurns):
+    """It starts to count after a warm-up, as an agent that decays its ε often does."""
+
+    rewards = 0
+
+    def act(self, obs):
+        return 0 if self.rewards < 30 else super().act(obs)
+
+    def observe(self, arm, reward):
+        self.rewards += 1
+
+
+class CountsInAHook(gym_bandits.agents.LinUCB):
+    """Its `choose` is built in, and asks for one radius for each arm."""
+
+    calls = 0
+
+    def radius(self, model):
+        self.calls += 1
+        return 1.0
+
+    def learn(self, arm, reward):
+        assert self.calls == 3 * self.t
+        super().learn(arm, reward)
+
+
+def test_a_late_or_indirect_side_effect_is_undone_too(contextual_log):
+    agents = [TakesTurnsLater, CountsInAHook]
+    results = replay(contextual_log[:3000], agents, horizon=60, runs=3, **QUIET)
+    assert results.records[0].pulls.tolist() == [[40, 10, 10]] * 3
+    assert results.records[1].pulls.sum() == 180
+
+
 class FollowsSign:
     copies = 0
 
