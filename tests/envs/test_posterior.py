@@ -59,6 +59,14 @@ def test_benchmark_and_identify_judge_each_run_by_its_own_rates():
     assert_mean(record.columns["simple_regret"].ravel() > 0, OLD.expect(NEW.sf))
 
 
+def test_the_probability_of_being_best_is_its_integral(caplog):
+    with caplog.at_level("DEBUG", "gym_bandits.arms"):
+        bandit = gym.make(ID, **COUNTS).unwrapped.bandit
+    new_wins = NEW.expect(OLD.cdf)
+    assert bandit.best_arm_probabilities() == pytest.approx([1 - new_wins, new_wins])
+    assert f"best: 'new' {new_wins:.1%}, 'old' {1 - new_wins:.1%}" in caplog.text
+
+
 def test_ratings_keep_their_names_and_pay_as_counted():
     env = gym.make(ID, **RATINGS, horizon=RUNS)
     env.reset(seed=0)

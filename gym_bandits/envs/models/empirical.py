@@ -1,5 +1,6 @@
 """Fixed arms made from users' data."""
 
+import logging
 from collections.abc import Mapping
 from math import inf
 from typing import Any
@@ -10,12 +11,15 @@ from gym_bandits.core import checks
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.seeding import randint
 from gym_bandits.envs.models.families import Categorical
-from gym_bandits.envs.models.instances import range_of, report_arms
+from gym_bandits.envs.models.instances import ARMS_READ, range_of, report_arms
 from gym_bandits.envs.models.stochastic import Bernoulli, Stochastic
 from gym_bandits.errors import InputError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.memory import constant
 from gym_bandits.maths.samplers import beta
+from gym_bandits.maths.winning import beta_wins
+
+_MOST_ARMS_COMPARED = 100  # before a command runs; more would keep it waiting
 
 
 def counts(
@@ -30,7 +34,7 @@ def counts(
     horizon: int | None = None,
     shuffle: bool = False,
 ) -> Stochastic:
-    """An A/B test replayed: each arm is Bernoulli, with mean successes / trials.
+    """An A/B test's counts as arms: each arm is Bernoulli, with mean successes / trials.
 
     `path` is a text file, a workbook, a Parquet file or a data frame. `successes` and `trials` name
     its columns, and `arm` one that holds the arms' names. Rows that share a name are summed.
@@ -72,7 +76,19 @@ def counts(
     bandit.arm_names = names
     remark = "; each run draws the means from their posterior" if resample else ""
     report_arms(path, names, bandit.means, sizes, remark)
+    if isinstance(bandit, PosteriorBernoulli) and ARMS_READ.isEnabledFor(logging.DEBUG):
+        _report_likely_best(bandit)
     return bandit
+
+
+def _report_likely_best(bandit: "PosteriorBernoulli") -> None:
+    if 1 < bandit.n_arms <= _MOST_ARMS_COMPARED:
+        chances, names = bandit.best_arm_probabilities(), bandit.arm_names
+        shown = (
+            f"{checks.brief(names[j]) if names else f'arm {j}'} {chances[j]:.1%}"
+            for j in np.argsort(-chances, kind="stable")[:4]
+        )
+        ARMS_READ.debug(f"  Most likely to be the best: {', '.join(shown)}")
 
 
 @compiled
@@ -87,6 +103,10 @@ class PosteriorBernoulli(Bernoulli):
     def draw_means(self) -> None:
         for arm in range(self.n_arms):
             self.means[arm] = beta(self.rng, self.a[arm], self.b[arm])
+
+    def best_arm_probabilities(self) -> Floats:
+        """Each arm's posterior probability of having the highest rate."""
+        return beta_wins(self.a, self.b)
 
 
 @compiled
@@ -104,7 +124,7 @@ class PosteriorCategorical(Categorical):
 
 @compiled
 class Logged(Stochastic):
-    """A log replayed: each arm pays one of its own logged rewards, drawn with replacement.
+    """A log as arms: each arm pays one of its own logged rewards, drawn with replacement.
 
     `path` is a text file, a workbook, a Parquet file or a data frame, with a row for each pull.
     `arm` and `reward` name its columns, and `where={column: value}` picks the rows. The reward
