@@ -3,17 +3,21 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from math import inf
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.agents.base.stopping import StoppingAgent
+from gym_bandits.agents.baselines.uniform import Uniform
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.specs import keywords
 from gym_bandits.errors import InputError, UnsuitableError
+from gym_bandits.jit.compiling import compiled
+from gym_bandits.maths.selection import argmax_by_fraction
 from gym_bandits.maths.thresholds import clean_delta
 from gym_bandits.report.view import Results
 from gym_bandits.sim.choice import job_for
@@ -51,7 +55,7 @@ def identify(
         delta: Fixed confidence: the chance of a wrong answer that agents may take. A run lasts
             until its agent is `done`. Give either this or a budget.
         budget: Fixed budget: the pulls in a run. An agent without `recommend` names the arm that
-            it pulled most.
+            it pulled most, but `uniform` names its best sample mean.
         epsilon: Any arm whose mean is within this of the best is a right answer, so that a run
             can stop on tied arms. It is in the rewards' units, and 0 by default.
         max_pulls: At a fixed confidence, the pulls after which a run is cut off and reported as
@@ -126,7 +130,20 @@ def _job(delta: float | None, epsilon: float, recipe: Recipe, bandit: Bandit, ru
         rules = replace(rules, recorder=RecommendedArmWhenDone, stepper=StepsUntilDone)
     elif hasattr(agent, "recommend"):
         rules = replace(rules, recorder=RecommendedArm)
+    elif isinstance(agent, Uniform):
+        rules = replace(rules, recorder=BestSampleMean)
     return job_for(recipe, bandit, rules)
+
+
+@compiled
+class BestSampleMean(RecommendedArm):
+    """The answer of uniform sampling, as in papers. Its most pulled arm would be a random one."""
+
+    def answer(self, agent: Any, bandit: Any, run: int) -> int:
+        scores = np.empty(agent.n_arms)
+        for action in range(agent.n_arms):
+            scores[action] = agent.means[action] if agent.counts[action] else -inf
+        return int(bandit._arm_of_action[argmax_by_fraction(scores, self.tie_breaks[run])])
 
 
 def _check(delta: float | None, recipe: Recipe, agent: Any) -> None:

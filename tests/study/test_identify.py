@@ -400,3 +400,11 @@ def test_a_papers_table_marks_means_that_the_cap_understates(cap, is_marked):
     env = "Bandit-Bernoulli-v0(means=[1, 0])"  # it stops after about ten pulls
     results = gym_bandits.identify(env, "ab-test", delta=0.05, max_pulls=cap, runs=2)
     assert (r"$\geq$" in results.latex()) == is_marked
+
+
+def test_uniform_sampling_names_its_best_sample_mean():
+    env = "Bandit-Bernoulli-v0(means=[0.0, 1.0, 0.0], shuffle=True)"
+    results = identify(env, "uniform", budget=4, runs=100, workers=1)
+    tried_best = results.records[0].pulls[:, 1] > 0
+    assert 50 < tried_best.sum() < 100
+    assert results.outcomes()["correct"].to_list() == tried_best.tolist()
