@@ -7,10 +7,11 @@ import numpy as np
 
 from gym_bandits.agents.base.identifying import IdentifyingAgent
 from gym_bandits.agents.parts.identification.rivals import RivalScan, cheapest_rival
-from gym_bandits.agents.parts.identification.weights import weight_solver as weight_solver
+from gym_bandits.agents.parts.identification.weights import weight_solver
 from gym_bandits.agents.parts.ranking import Ranking
 from gym_bandits.core import checks
 from gym_bandits.core.agent import Setting
+from gym_bandits.core.checks import Floats
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.primitives import WIDTH
 from gym_bandits.maths.exponential_families import family_named
@@ -73,7 +74,7 @@ class StoppingAgent(IdentifyingAgent):
         # For the stopping rule alone: without ε tied arms cannot stop, so any of them may lead.
         self.leader = 0
         self._others_mean_bound = inf  # no arm but the leader has a larger mean
-        self.unbeaten_rival = 0  # the last one found, which most likely still is unbeaten
+        self.unbeaten_rival = 0  # the last one found; it is tested first
         self._bounds_costs = self.n_arms > WIDTH and not self._overrides("transportation_cost")
         self._last_cheapest = 0
 
@@ -184,6 +185,28 @@ class StoppingAgent(IdentifyingAgent):
                 return False
             self.unbeaten_rival = (rival + 1) % self.n_arms
         return True
+
+
+class TrackingAgent(StoppingAgent):
+    """Holds `weights`: the shares of pulls that would be optimal if the sample means were true."""
+
+    def __init__(self, n_arms: int, **confidence: Unpack[Confidence]) -> None:
+        super().__init__(n_arms, **confidence)
+        self.weights, self._shifted_by_epsilon = np.zeros(self.n_arms), np.zeros(self.n_arms)
+        self._weight_solver = weight_solver(self.n_arms)
+
+    def update_weights(self) -> None:
+        self._weight_solver.solve(self.kl, self.shifted_means(), self.weights)
+
+    def shifted_means(self) -> Floats:
+        """The sample means, with the best one ε further ahead."""
+        if self._scaled_epsilon == 0:
+            return self.means
+        best, half = self.means.argmax(), self._scaled_epsilon / 2
+        for arm in range(self.n_arms):
+            mean = self.means[arm] + (half if arm == best else -half)
+            self._shifted_by_epsilon[arm] = min(max(mean, self.kl.lowest), self.kl.highest)
+        return self._shifted_by_epsilon
 
 
 class IntervalAgent(StoppingAgent):
