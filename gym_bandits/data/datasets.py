@@ -187,7 +187,7 @@ def _labels_rows(table: DataTable, column: int, values: Floats, later: float) ->
         return True
     named_like_index = announced and (column == 0 or name.lower() not in ("", "t"))
     like_unix_time = ordered and len(numbers) > 2 and numbers.min() > 1e9
-    like_id = column == 0 and numbers.min() > 0 and 0 < 10 * later < numbers.max()
+    like_id = column == 0 and numbers.min() > 0 and 0 < later < numbers.max() / 10
     like_index = whole and (like_id or _runs_like_index(numbers, ordered, column))
     if named_like_index or like_unix_time or like_index:
         raise InputError(

@@ -121,7 +121,7 @@ def read_log(
         arms = dict.fromkeys(map(arm_name, labels))
     elif isinstance(arms, str | set | frozenset) or not np.iterable(arms):
         raise InputError(f"arms must list the arms in order, not {brief(arms)}.")
-    codes, names = _among(arms, table, pulled, codes, labels)
+    places, names = _among(arms, table, pulled, codes, labels)
     if contexts is not None:
         clean_shape(contexts.shape[1:], len(names))
     rewards = table.numbers([paid])[:, 0]
@@ -129,7 +129,7 @@ def read_log(
         chances = np.broadcast_to(1 / len(names), len(codes))
     else:
         chances = _propensities(table, propensity, [arm, reward, *shown])
-    return Log(table, pulled, codes, names, rewards, chances, columns, contexts, is_stated)
+    return Log(table, pulled, places, names, rewards, chances, columns, contexts, is_stated)
 
 
 def _among(

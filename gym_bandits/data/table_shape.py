@@ -110,7 +110,7 @@ def _may_be_header(row: list[str], below: list[list[str]]) -> bool:
     if len(rest) < 3 or len(set(row)) < max(2, len(row)):
         return False
     if _counts_up(row):
-        has_like_cells = ((rest % 1 == 0) & (rest >= top[-1])).any()
+        has_like_cells = len(row) < 4 and ((rest % 1 == 0) & (rest >= top[-1])).any()
         return len(rest) > 4 and not (has_like_cells and np.median(rest) <= 10 * top[-1])
     is_ordered = abs(np.sign(np.diff(top)).sum()) == len(row) - 1
     is_apart = ((top > 0) & (top >= rest)).all() or ((rest % 1 == 0).all() and (top % 1).any())

@@ -36,7 +36,7 @@ def policy_of(policy: Any, log: Log) -> tuple[ByArm, Log]:
     if callable(policy):
         return _answers(policy, log.context_cells(), log, draws=True)
     log = _with_arms_of("policy", policy, log)
-    return table_of("policy", policy, log, 0.0), log
+    return table_of("policy", policy, log, may_omit=True), log
 
 
 def predictions_of(predictions: Any, log: Log) -> ByArm:
@@ -54,18 +54,18 @@ def _with_arms_of(name: str, given: Any, log: Log) -> Log:
     return log.with_numbered_arms(_numbers(name, given).shape[-1])
 
 
-def table_of(name: str, given: Any, log: Log, default: float | None = None) -> ByArm:
+def table_of(name: str, given: Any, log: Log, may_omit: bool = False) -> ByArm:
     """From a number for each arm, a row of those for each row, or a dict from arm to either.
 
-    An arm that the dict leaves out gets `default`, if there is one.
+    If `may_omit`, an arm that the dict leaves out gets 0.
     """
     if isinstance(given := _by_name(given), Mapping):
         by_name = {arm_name(arm): value for arm, value in given.items()}
-        if default is None and (lacking := [arm for arm in log.names if arm not in by_name]):
+        if not may_omit and (lacking := [arm for arm in log.names if arm not in by_name]):
             raise InputError(f"{name} has nothing for the arm {brief(lacking[0])}. List every arm.")
         columns = [
             log.numbers(value) if isinstance(value, str) else _numbers(name, np.atleast_1d(value))
-            for value in (by_name.get(arm, default) for arm in log.names)
+            for value in (by_name.get(arm, 0.0) for arm in log.names)
         ]
         if {column.shape for column in columns} - {(1,), (len(log),)}:
             raise InputError(f"Each arm of {name} needs one number, or one for each of the rows.")
@@ -150,7 +150,7 @@ def _answers(
             return known[key]
         answer = answer_at(index)
         if isinstance(answer, Mapping) or np.ndim(answer):
-            row = table_of("The policy's answer", answer, log, 0.0)(slice(1))[0]
+            row = table_of("The policy's answer", answer, log, may_omit=True)(slice(1))[0]
             found: Floats = row.astype(float)
             may_be_drawn = draws and np.count_nonzero(found) == 1
             if len(known) < REMEMBERED and not may_be_drawn:
