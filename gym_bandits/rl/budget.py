@@ -1,7 +1,8 @@
-"""The environment that a learner trains on: a fixed number of pulls of someone else's bandit."""
+"""The environment that a learner trains on: a fixed number of pulls of a hidden bandit."""
 
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import gymnasium as gym
@@ -17,7 +18,7 @@ from gym_bandits.errors import InputError
 _NOT_PLAYING = "This learner is trained by act() and observe(), not by learn()."
 
 
-class BudgetSpent(BaseException):
+class StopTraining(BaseException):
     """Ends training from inside `step`. Not an Exception, so `except Exception` lets it pass."""
 
 
@@ -31,9 +32,11 @@ class Budget:
     pull: Callable[[int], float] | None = None
     context: Observation | None = None
     used: int = 0
+    is_shared: bool = True  # by the copies of an environment
+    lock: threading.Lock = field(default_factory=threading.Lock)  # a learner may use threads
 
     def __deepcopy__(self, memo: object) -> "Budget":
-        return self  # copies of an environment draw on the same pulls
+        return self if self.is_shared else replace(self)
 
     def __reduce__(self) -> NoReturn:
         raise InputError(
@@ -61,7 +64,7 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
         self.context_shape = None if context_shape is None else clean_shape(context_shape, n_arms)
         self.observation_space = observation_space(self.context_shape)
         self.budget = Budget(context=None if self.context_shape else OBSERVATION)
-        self._shown: tuple[int, Observation] | None = None  # by this copy: the round, its context
+        self._shown: tuple[int, Observation] | None = None  # this copy's last round and context
 
     def take_context(self, obs: object) -> None:
         """Make a caller's observation the coming round's context."""
@@ -85,24 +88,25 @@ class BudgetEnv(gym.Env[Observation, np.int64]):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         budget = self.budget
-        if budget.used == self.horizon:
-            raise BudgetSpent
-        if budget.pull is None:
-            raise InputError(_NOT_PLAYING)
-        if self.context_shape and self._is_behind():
-            raise InputError(
-                "Another copy of this environment has used the context that this one showed, so "
-                "the reward would belong to another. With contexts, train on one environment."
-            )
-        reward = budget.pull(checks.arm(action, self.n_arms))
-        budget.used += 1
-        return self.observation(), reward, self.terminates, budget.used == self.horizon, {}
+        with budget.lock:
+            if budget.used == self.horizon:
+                raise StopTraining
+            if budget.pull is None:
+                raise InputError(_NOT_PLAYING)
+            if self.context_shape and self._context_is_stale():
+                raise InputError(
+                    "Another copy of this environment has used the context that this one showed. "
+                    "With contexts, train on one environment."
+                )
+            reward = budget.pull(checks.arm(action, self.n_arms))
+            budget.used += 1
+            return self.observation(), reward, self.terminates, budget.used == self.horizon, {}
 
-    def _is_behind(self) -> bool:
+    def _context_is_stale(self) -> bool:
         if self._shown is None or self._shown[0] == self.budget.used:
             return False
         return bool((self._shown[1] != self.budget.context).any())
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Every arm is allowed. MaskablePPO insists on being told."""
+        """MaskablePPO requires this method. Every arm is allowed."""
         return np.ones(self.n_arms, np.bool_)

@@ -30,7 +30,7 @@ class Trained:
     policy: Any
     exploration_rate: float  # DQN and QR-DQN sample in the model, not in the policy
     # SB3 saves no VecNormalize with a model, but it does save the observations that it saw last.
-    had_normaliser: bool | None  # None if it left no sign either way
+    had_normaliser: bool | None  # None if unknown
     last_obs: Any
 
 
@@ -43,13 +43,14 @@ def freeze(model: Any) -> Callable[..., "Frozen"]:
             "reproduce. Train it with norm_obs=False."
         )
     # Off-policy models always keep an original observation, and others only behind VecNormalize.
+    # ARS is neither kind: its last observation tells nothing.
     off_policy, on_policy = hasattr(model, "replay_buffer"), hasattr(model, "rollout_buffer")
-    suspect = normaliser is None and model._last_original_obs is not None
+    has_original = normaliser is None and model._last_original_obs is not None
     trained = Trained(
         model.policy,
         getattr(model, "exploration_rate", 0.0),
-        had_normaliser=None if suspect and off_policy else suspect,
-        last_obs=model._last_obs if suspect and (off_policy or on_policy) else None,  # not ARS's
+        had_normaliser=None if has_original and off_policy else has_original,
+        last_obs=model._last_obs if has_original and (off_policy or on_policy) else None,
     )
     # Torch cannot deepcopy a policy that has just been trained, but it can pickle one.
     return functools.partial(Frozen, cloudpickle.loads(cloudpickle.dumps(trained)))
@@ -59,20 +60,20 @@ def is_frozen(factory: object) -> bool:
     return getattr(factory, "func", None) is Frozen
 
 
-def _is_raw(obs: Any, view: Env, space: gym.Space[Any], n_arms: int) -> bool | None:
-    """Whether the view could have shown this batch of observations; None if that is unknown."""
+def _is_raw(obs: Any, env: Env, space: gym.Space[Any], n_arms: int) -> bool | None:
+    """Whether `env` could have shown this batch of observations; None if that is unknown."""
     if not isinstance(obs, np.ndarray):
         return None
-    if getattr(view.unwrapped, "context_shape", None):
+    if getattr(env.unwrapped, "context_shape", None):
         # A context may hold any numbers, but VecNormalize turns them into float32.
         return obs.dtype == np.float64 if space.dtype == np.float64 else None
-    if isinstance(view, BudgetEnv):
+    if isinstance(env, BudgetEnv):
         return bool((obs == OBSERVATION).all())
-    if type(view) in (LastPull, ArmStatistics):
+    if type(env) in (LastPull, ArmStatistics):
         pulls, time = obs[:, :n_arms], obs[:, -1]
         adds_up = (pulls >= 0).all() and np.allclose(pulls.sum(axis=1), time)
         return bool(adds_up or np.isin(pulls, (0, 1)).all())
-    return None if all(row in view.observation_space for row in obs) else False
+    return None if all(row in env.observation_space for row in obs) else False
 
 
 class Frozen:
@@ -101,15 +102,15 @@ class Frozen:
         self.deterministic = checks.flag("deterministic", deterministic)
         self.exploration_rate = 0.0 if deterministic else trained.exploration_rate
         self.inner = inner = BudgetEnv(n_arms, horizon, reward_range, pull_episodes, context_shape)
-        self.context_shape = inner.context_shape
+        self.context_shape, inner.budget.is_shared = inner.context_shape, False
         if self.context_shape == policy.observation_space.shape and not (context_kind or wrapper):
             # Without a kind, these are the observations of the caller's own wrappers.
             inner.observation_space = policy.observation_space
-        views: list[Env] = (
+        candidates: list[Env] = (
             [wrapper(inner)] if wrapper else [inner, LastPull(inner), ArmStatistics(inner)]
         )
         spaces = policy.action_space, policy.observation_space
-        fitting = [view for view in views if (view.action_space, view.observation_space) == spaces]
+        fitting = [env for env in candidates if (env.action_space, env.observation_space) == spaces]
         if not fitting:
             shown = f" with contexts of shape {self.context_shape}" if self.context_shape else ""
             raise UnsuitableError(
@@ -131,16 +132,16 @@ class Frozen:
         self.actions.seed(seed)
         self.obs: Any = None if self.context_shape else self.env.reset()[0]
         self.memory = None
-        self.unplayed: list[tuple[int, float]] = []  # arms and rewards that the view has yet to see
+        self.pending: list[tuple[int, float]] = []  # pulls that the wrappers have not seen
 
     def act(self, obs: object = None) -> int:
         if self.context_shape:
             self.inner.take_context(obs)
             if self.obs is None:
                 self.obs = self.env.reset()[0]
-            elif not self.unplayed:
-                self.obs = _without_a_step(self.env)
-            self._play()
+            elif not self.pending:
+                self.obs = _current_observation(self.env)
+            self._step_wrappers()
         with self.randomness:
             if self.exploration_rate and np.random.rand() < self.exploration_rate:  # noqa: NPY002
                 return int(self.actions.sample())
@@ -152,12 +153,12 @@ class Frozen:
     def observe(self, arm: int, reward: float, context: object = None) -> None:
         """Add a pull to the history, which holds no contexts."""
         pull = checks.arm(arm, self.inner.n_arms), checks.number("A reward", reward)
-        self.unplayed.append(pull)
+        self.pending.append(pull)
         if not self.context_shape:  # else the step needs the next context, which `act` brings
-            self._play()
+            self._step_wrappers()
 
-    def _play(self) -> None:
-        budget, pulls, self.unplayed = self.inner.budget, self.unplayed, []
+    def _step_wrappers(self) -> None:
+        budget, pulls, self.pending = self.inner.budget, self.pending, []
         for arm, reward in pulls:
             budget.pull = functools.partial(_pay, reward)
             self.obs = self.env.step(arm)[0]
@@ -166,16 +167,16 @@ class Frozen:
                 self.obs, self.memory = self.env.reset()[0], None
 
 
-def _without_a_step(view: Env) -> Any:
-    """The view's observation of a new context, while the last pull's reward is still to come."""
-    if isinstance(view, BudgetEnv):
-        return view.observation()
-    if isinstance(view, LastPull | ArmStatistics):
-        return view._history.observations(_without_a_step(view.env))[0]
-    if isinstance(view, gym.ObservationWrapper):
-        return view.observation(_without_a_step(view.env))
+def _current_observation(env: Env) -> Any:
+    """What `env` shows of a new context, before the last pull's reward has arrived."""
+    if isinstance(env, BudgetEnv):
+        return env.observation()
+    if isinstance(env, LastPull | ArmStatistics):
+        return env._history.observations(_current_observation(env.env))[0]
+    if isinstance(env, gym.ObservationWrapper):
+        return env.observation(_current_observation(env.env))
     raise InputError(
-        f"{type(view).__name__} shows a new context only in a step, so this model needs each "
+        f"{type(env).__name__} shows a new context only in a step, so this model needs each "
         "reward before it acts again. Leave out delay= and batch=, or use an ObservationWrapper."
     )
 

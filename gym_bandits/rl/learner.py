@@ -1,13 +1,12 @@
 """Any code that trains on a Gymnasium environment, as an agent."""
 
-import contextlib
 import functools
 import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NoReturn
 
 import gymnasium as gym
 
@@ -16,7 +15,7 @@ from gym_bandits.core.contexts.kinds import Shape
 from gym_bandits.core.seeding import clean_seed
 from gym_bandits.core.specs import check_keywords, keywords
 from gym_bandits.errors import InputError, warn_once
-from gym_bandits.rl.budget import BudgetEnv, BudgetSpent
+from gym_bandits.rl.budget import BudgetEnv, StopTraining
 from gym_bandits.rl.randomness import PrivateRandomness
 
 Pull = Callable[[int], float]
@@ -32,21 +31,41 @@ class Training:
 
     def run(self, pull: Pull) -> None:
         """Call `pull` exactly `horizon` times, or raise."""
-        self.env.budget.pull = pull
+        budget, horizon = self.env.budget, self.env.horizon
+        errors: list[BaseException] = []
+
+        def pull_or_stop(arm: int) -> float:
+            """The bandit's errors bypass the loop, which might catch them and play on."""
+            if not errors:
+                try:
+                    return pull(arm)
+                except Exception as error:
+                    errors.append(error)
+            raise StopTraining
+
+        budget.pull = pull_or_stop
         try:
-            with self.randomness, contextlib.suppress(BudgetSpent, SystemExit):
+            with self.randomness:
                 self.loop()
+        except StopTraining:
+            pass
+        except SystemExit as stop:
+            if stop.code:
+                errors.append(RuntimeError(f"Training called sys.exit({stop.code!r})."))
         except (Exception, BaseExceptionGroup) as error:
-            if self.env.budget.used < self.env.horizon:
-                raise
-            warn_once("A learner raised %s after its last pull. The run counts.", repr(error))
-        if self.env.budget.used < self.env.horizon:
-            raise RuntimeError(
-                f"Training stopped after {self.env.budget.used:,} of {self.env.horizon:,} pulls. "
-                "It must step the environment that it is given at least `horizon` times. If it "
-                "trains in whole batches, ask it for math.ceil(horizon / batch) * batch steps: "
-                "it is stopped at the horizon."
-            )
+            errors.append(error)
+        if budget.used < horizon:
+            raise errors[0] if errors else _stopped_early(budget.used, horizon)
+        if errors:
+            warn_once("A learner raised %s after its last pull. The run counts.", repr(errors[0]))
+
+
+def _stopped_early(pulls: int, horizon: int) -> RuntimeError:
+    return RuntimeError(
+        f"Training stopped after {pulls:,} of {horizon:,} pulls. It must step the environment "
+        "that it is given at least `horizon` times, in this process. If it trains in whole "
+        "batches, ask for math.ceil(horizon / batch) * batch steps: it is stopped at the horizon."
+    )
 
 
 class TrainingThread:
@@ -73,8 +92,8 @@ class TrainingThread:
         reward = self.rewards.get()
         self.training.randomness.swap()
         if reward is None:
-            self.rewards.put(None)  # for a loop that steps again on its way out
-            raise BudgetSpent
+            self.rewards.put(None)  # in case the loop steps again while it cleans up
+            raise StopTraining
         return reward
 
     def close(self) -> None:
@@ -170,6 +189,9 @@ class Learner:
             self._next = self._thread.arms.get()
         if isinstance(self._next, BaseException):
             raise self._next
+
+    def __deepcopy__(self, memo: object) -> NoReturn:
+        raise InputError(f"{self.name} is an RL learner, which cannot be copied. Build another.")
 
     def __repr__(self) -> str:
         return f"{self.name}(n_arms={self.n_arms}, horizon={self.horizon}, t={self.t})"

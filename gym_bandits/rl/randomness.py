@@ -1,11 +1,11 @@
-"""Keeping a learner's use of the global generators apart from everyone else's."""
+"""Private states for the global random generators, from which SB3 draws."""
 
 import importlib.util
 import random
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,9 @@ class GlobalGenerator(NamedTuple):
     seed: Callable[[int], Any]
     get: Callable[[], Any]
     put: Callable[[Any], Any]
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def global_generators() -> dict[str, GlobalGenerator]:
@@ -32,7 +35,7 @@ def global_generators() -> dict[str, GlobalGenerator]:
 class PrivateRandomness:
     """Inside `with`, Python's, NumPy's and Torch's global generators run on this object's states.
 
-    Each block carries on where the last one stopped, and the code outside notices nothing.
+    Each block continues where the last one stopped. The states outside it do not change.
     """
 
     def __init__(self, seed: int, uses_torch: bool = True) -> None:

@@ -45,7 +45,7 @@ def _shows_the_bandit(env: Any) -> bool:
 
 
 class BanditRollouts(OnPolicyAlgorithm):
-    """Collects rollouts as SB3 does, and leaves them to SB3 wherever that could differ."""
+    """Fills the buffer as SB3 would. Uses SB3's own loop wherever the two could differ."""
 
     action_space: Discrete[np.int64]
     _last_episode_starts: NDArray[np.bool_]
@@ -59,7 +59,7 @@ class BanditRollouts(OnPolicyAlgorithm):
         return super().learn(total_timesteps, callback, *args, **more)
 
     def _is_plain(self) -> bool:
-        """Others' networks may be random, or mix the rows of a batch."""
+        """Whether all parts are known. Another network may be random, or mix a batch's rows."""
         env, policy, buffer = self.env, self.policy, self.rollout_buffer
         return (
             type(env) is DummyVecEnv
@@ -89,7 +89,7 @@ class BanditRollouts(OnPolicyAlgorithm):
         return True
 
     def _draw(self, count: int) -> list[int]:
-        """The next arms, which are stored with all that the policy says of them."""
+        """Draw the next arms, and store them with their values and log probabilities."""
         buffer = self.rollout_buffer
         rows = slice(buffer.pos, buffer.pos + count)
         buffer.observations[rows] = self._last_obs

@@ -3,6 +3,7 @@
 import copy
 import functools
 import importlib.util
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -34,7 +35,7 @@ class SB3Learner(Learner):
     def build_model(
         self, algorithm: Any, env: gym.Env[Any, Any], seed: int, arguments: dict[str, Any]
     ) -> Any:
-        from stable_baselines3.common.logger import Logger
+        from stable_baselines3.common.logger import HumanOutputFormat, Logger
 
         if "env" in arguments:
             raise InputError(f"{self.name} cannot set env=; it is given to the agent.")
@@ -50,8 +51,8 @@ class SB3Learner(Learner):
                 f"{self.name} cannot be built for a bandit: {error}. Check its arguments, and "
                 "that it supports discrete actions."
             ) from error
-        if not (model.verbose or model.tensorboard_log):
-            model.set_logger(Logger(None, []))  # the default leaves a folder behind for each run
+        if not model.tensorboard_log:  # SB3's own logger leaves an empty folder for each run
+            model.set_logger(Logger(None, [HumanOutputFormat(sys.stdout)] if model.verbose else []))
         return model
 
 

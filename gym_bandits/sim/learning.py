@@ -1,11 +1,11 @@
-"""Running RL learners, which own the loop: they call the bandit, and the job counts."""
+"""Running RL learners. They own the loop, so the job records from inside `step`."""
 
 from typing import Any
 
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
 from gym_bandits.errors import InputError, UnsuitableError
-from gym_bandits.rl.budget import BudgetSpent
+from gym_bandits.rl.budget import StopTraining
 from gym_bandits.rl.learner import Learner
 from gym_bandits.rl.warm_up import warm_up_torch
 from gym_bandits.sim.jobs import Job, Rules
@@ -50,7 +50,7 @@ class LearningJob(Job):
 
         def pull(arm: int) -> float:
             if control[STOP]:
-                raise BudgetSpent
+                raise StopTraining
             reward: float = bandit._play_round(arm)
             control[PULLS] += 1
             if (t := bandit.live.t) in places:

@@ -1,9 +1,14 @@
 """Learners in a benchmark: what may enter, and that every pull counts once."""
 
+import contextlib
 import copy
 import functools
 import math
 import re
+import sys
+import tempfile
+import threading
+import time
 from pathlib import Path
 
 import gymnasium as gym
@@ -19,6 +24,7 @@ from gym_bandits.envs.models.stochastic import Bernoulli
 from gym_bandits.errors import warn_once
 from gym_bandits.results.record import Record
 from gym_bandits.rl import presets
+from gym_bandits.rl.budget import BudgetEnv, StopTraining
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.jobs import Rules, RunError
 
@@ -27,9 +33,9 @@ AUER_12 = "Bandit-Bernoulli-v0(means=[.9, .8, .8, .8, .7, .7, .7, .6, .6, .6])"
 benchmark = functools.partial(gym_bandits.benchmark, workers=1, progress=False)
 
 
-def play_here(agent, horizon=100, runs=range(1)):
+def play_here(agent, horizon=100, runs=range(1), model=Bernoulli):
     """A benchmark's job, without the cost of a process."""
-    bandit = Bernoulli(n_arms=3, resample=True, horizon=horizon)
+    bandit = model(n_arms=3, resample=True, horizon=horizon)
     job = job_for(Recipe.of(agent), bandit, Rules(0, (horizon // 2, horizon)))
     return Record("env", "agent", {}, job.play(runs, np.zeros(2, np.int64)))
 
@@ -74,7 +80,7 @@ def test_a_run_does_not_depend_on_the_runs_before_it():
     np.testing.assert_array_equal(both.curves[:, 1:], second.curves)
 
 
-def test_seeds_resets_copies_and_overshoot_leave_the_luck_alone():
+def test_seeds_resets_copies_and_overshoot_change_no_reward():
     def unruly(env):
         twin = copy.deepcopy(env)
         for t in range(10**9):
@@ -152,6 +158,58 @@ def test_an_earlier_error_or_an_interrupt_still_ends_the_run():
         play_here((fails_after, {"pulls": 99, "error": OSError("disk")}))
     with pytest.raises(KeyboardInterrupt):
         play_here((fails_after, {"pulls": 100, "error": KeyboardInterrupt()}))
+
+
+@pytest.mark.parametrize("caught", [Exception, BaseException])
+@pytest.mark.parametrize("failing_round", [5, 100])
+def test_a_loop_that_catches_errors_cannot_hide_the_bandits(failing_round, caught):
+    class Failing(Bernoulli):
+        def advance(self, arm, reward):
+            if self.t == failing_round:
+                raise OSError("disk")
+
+    def train(env):
+        for _ in range(200):
+            with contextlib.suppress(caught):
+                env.step(0)
+
+    with pytest.raises(RunError, match="OSError: disk"):
+        play_here(train, model=Failing)
+
+
+def test_a_script_that_exits_with_an_error_is_quoted():
+    with pytest.raises(RunError, match="bad flag"):
+        play_here(lambda env: sys.exit("bad flag"))
+
+
+def test_threads_make_no_pull_past_the_horizon():
+    def pull(arm):
+        time.sleep(0.005)  # lets the other threads run
+        pulled.append(arm)
+        return 0.0
+
+    def train():
+        with contextlib.suppress(StopTraining):
+            for _ in range(5):
+                env.step(0)
+
+    env, pulled = BudgetEnv(2, 5), []
+    env.budget.pull = pull
+    threads = [threading.Thread(target=train) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(pulled) == 5
+
+
+@pytest.mark.parametrize("verbose", [0, 1])
+def test_a_learner_leaves_no_log_folder(verbose, tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("SB3_LOGDIR")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    play_here(("ppo", {"verbose": verbose}))
+    assert not list(tmp_path.glob("SB3*"))
+    assert ("total_timesteps" in capsys.readouterr().out) == verbose
 
 
 def test_an_override_of_act_is_used():

@@ -1,5 +1,6 @@
 """Learners and frozen models through act and observe."""
 
+import copy
 import gc
 import pickle
 import random
@@ -100,6 +101,7 @@ def test_misuse_is_refused_and_changes_nothing():
         (lambda: agent.observe((arm + 1) % 3, 1.0), "own pulls"),
         (lambda: agent.observe(arm, np.nan), "reward"),
         (lambda: pickle.dumps(agent.training.env), "cannot be pickled"),
+        (lambda: copy.deepcopy(agent), "cannot be copied"),
     ]:
         with pytest.raises(InputError, match=message):
             call()
@@ -118,9 +120,9 @@ def test_an_error_in_training_reaches_the_caller():
 def risky_arm_pulls(preset, scale, shift, horizon):
     """Arm 0 pays a sure 1; arm 1 pays 10 with probability 0.2, which is twice as much."""
     agent, arms = preset(2, horizon=horizon, seed=0), []
-    for luck in np.random.default_rng(0).random(horizon):
+    for draw in np.random.default_rng(0).random(horizon):
         arms.append(agent.act())
-        agent.observe(arms[-1], shift + scale * (10 * (luck < 0.2) if arms[-1] else 1))
+        agent.observe(arms[-1], shift + scale * (10 * (draw < 0.2) if arms[-1] else 1))
     return arms
 
 
@@ -172,6 +174,16 @@ def test_a_frozen_model_is_a_snapshot_and_enters_a_benchmark():
     assert summary.select("agent", "regret").row(0) == ("frozen A2C", pytest.approx(3))
     model.policy.action_net.bias.data[2] = 99
     assert agent.act() == 1
+
+
+def test_copies_of_a_frozen_agent_play_as_it_would_alone():
+    model = sb3.A2C("MlpPolicy", ArmStatistics(make(20)), seed=0)
+    model.policy.action_net.weight.data *= 1000  # so that the observation decides the arm
+    alone, first = (make_agent((model, {"deterministic": False}), make(20), 1) for _ in range(2))
+    expected, second = play(alone, make(20)), copy.deepcopy(first)
+    play(first, make(7))
+    assert play(second, make(20)) == expected
+    np.testing.assert_array_equal(second.obs, alone.obs)
 
 
 def test_a_model_that_would_see_other_observations_is_refused():
