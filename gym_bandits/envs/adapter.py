@@ -55,6 +55,7 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
             "or a list of frozen scipy.stats distributions."
         )
     name = model if isinstance(model, str) else getattr(model, "__name__", "the bandit")
+    _refuse_env(name, factory)
     named, takes_any = keywords(factory)
     if "horizon" in arguments and "horizon" not in named and not takes_any:
         raise InputError(
@@ -66,8 +67,17 @@ def build_bandit(model: Model, arguments: dict[str, Any]) -> Bandit:
 
 
 def _playable_copy(name: str, bandit: Bandit) -> Bandit:
+    _refuse_env(name, type(bandit))
     make_playable(name, bandit)
     return copy.deepcopy(bandit)
+
+
+def _refuse_env(name: str, cls: object) -> None:
+    if isinstance(cls, type) and issubclass(cls, gym.Env):
+        raise InputError(
+            f"{name} makes a Gymnasium environment, not a Bandit. Call it and give benchmark the "
+            "environment itself, or give its id."
+        )
 
 
 def _snapshot(value: Value) -> Value:
@@ -98,7 +108,7 @@ def read_only(values: Floats) -> Floats:
     return values
 
 
-class Fixed(Generic[Value]):
+class ReadOnly(Generic[Value]):
     """A property that says why it cannot be set."""
 
     def __init__(self, read: Callable[[Any], Value]) -> None:
@@ -114,10 +124,10 @@ class Fixed(Generic[Value]):
         raise InputError(f"{self.name} is fixed when the environment is made. Make a new one.")
 
 
-class Problem:
-    """What the arguments fixed, in a single or a vector environment."""
+class BanditProperties:
+    """The read-only properties of a single or a vector environment."""
 
-    _given: dict[str, Any]  # the model and its arguments, as they were then
+    _given: dict[str, Any]  # copies of the model and its arguments
     _n_arms: int
     _horizon: int
     _reward_range: tuple[float, float]
@@ -125,11 +135,11 @@ class Problem:
     _terminates: bool
     _spec: EnvSpec | None = None
 
-    n_arms = Fixed[int](lambda env: env._n_arms)
-    horizon = Fixed[int](lambda env: env._horizon)
-    reward_range = Fixed[tuple[float, float]](lambda env: env._reward_range)
-    context_shape = Fixed[tuple[int, ...] | None](lambda env: env._context_shape)
-    episode = Fixed[str](lambda env: "pull" if env._terminates else "horizon")
+    n_arms = ReadOnly[int](lambda env: env._n_arms)
+    horizon = ReadOnly[int](lambda env: env._horizon)
+    reward_range = ReadOnly[tuple[float, float]](lambda env: env._reward_range)
+    context_shape = ReadOnly[tuple[int, ...] | None](lambda env: env._context_shape)
+    episode = ReadOnly[str](lambda env: "pull" if env._terminates else "horizon")
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -144,7 +154,7 @@ class Problem:
 
 
 def reset_needed(horizon: int | None) -> gym.error.ResetNeeded:
-    """The error for a step past this horizon or, with None, before the first reset."""
+    """The error for a step past this horizon or, with None, outside an episode."""
     return gym.error.ResetNeeded(
         "Call reset() before step()."
         if horizon is None
@@ -153,7 +163,7 @@ def reset_needed(horizon: int | None) -> gym.error.ResetNeeded:
     )
 
 
-class BanditEnv(Problem, gym.Env[Observation, np.int64]):
+class BanditEnv(BanditProperties, gym.Env[Observation, np.int64]):
     """A step is one pull. The arguments fix the problem; `reset(seed=)` fixes only the noise.
 
     `model` is an id, a `Bandit` subclass or a list of frozen `scipy.stats` distributions.
@@ -206,7 +216,7 @@ class BanditEnv(Problem, gym.Env[Observation, np.int64]):
             return self._observation(), {}
         else:
             self._episode += 1
-        self.bandit = self._copies.fresh()
+        self.bandit, self._pulls_left = self._copies.fresh(), 0  # in case start() raises
         self.bandit._bound_begin(self._seed, self._episode)
         self._pulls_left = self._horizon
         self._sums.clear()
@@ -216,8 +226,12 @@ class BanditEnv(Problem, gym.Env[Observation, np.int64]):
         if type(action) is not int or not 0 <= action < self._n_arms:
             action = checks.arm(action, self._n_arms)
         if not self._pulls_left:
-            raise reset_needed(None if self._seed is None else self.horizon)
-        reward = self.bandit._bound_play(action)
+            raise reset_needed(self.horizon if self.bandit.t == self.horizon else None)
+        try:
+            reward = self.bandit._bound_play(action)
+        except Exception:
+            self._pulls_left = 0  # the round is half played, so the episode cannot go on
+            raise
         self._pulls_left -= 1
         if self.render_mode:
             self._sums[action] += reward
@@ -247,7 +261,7 @@ class BanditEnv(Problem, gym.Env[Observation, np.int64]):
         arguments = {key: _snapshot(value) for key, value in self.arguments.items()}
         return build_bandit(_snapshot(self.model), arguments | changes)
 
-    @Fixed
+    @ReadOnly
     def means(self) -> Floats:
         """Each action's expected reward in the coming round. For the experimenter only."""
         return read_only(np.array(self.bandit._coming_means()[self.bandit._arm_of_action]))

@@ -1,4 +1,4 @@
-"""Many copies of one bandit, played side by side. `chosen` says which of them a call concerns."""
+"""Many copies of one bandit, played side by side. `chosen` masks the copies in a call."""
 
 import copy
 import functools
@@ -67,7 +67,7 @@ class Batch:
 
 
 class CompiledBatch(Batch):
-    """A row of words for each copy, and a last row that stays unused."""
+    """A row of words for each copy, and a last, unplayed row from which they restart."""
 
     def __init__(self, bandit: Bandit, size: int) -> None:
         self.prototype, self.first = bandit, copy.deepcopy(bandit)
@@ -96,7 +96,7 @@ class CompiledBatch(Batch):
         self.kernels[kernel](*arrays)
 
 
-# The kernels. `first` is the bandit that lives in the first row.
+# The kernels. `first` is the bandit in the first row.
 
 
 def restart(first: Bandit, rows: Ints, chosen: Flags, seeds: Ints, episodes: Ints) -> None:

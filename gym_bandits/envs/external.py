@@ -77,7 +77,7 @@ class External(Bandit):
         self._context_shape = clean_shape(shape if fits else gym.spaces.flatdim(space), self.n_arms)
 
     def _begin_episode(self, seed: int, episode: int) -> None:
-        """Others' environments may hand the seed to a generator that takes only 32 bits."""
+        """An external environment may pass the seed to a generator that takes only 32 bits."""
         reseed_all(generators_in(self.env), seed, episode)
         is_ours = isinstance(self.env.unwrapped, BanditEnv)
         self._keep(self.env.reset(seed=seed if is_ours else seed % 2**32)[0])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.vector import VectorWrapper
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from gym_bandits.envs.adapter import BanditEnv
@@ -16,19 +17,19 @@ _KEEP_REWARDS = {
     "RenderCollection RecordVideo HumanRendering Autoreset",
     "stable_baselines3": "Monitor",
     "sb3_contrib": "TimeFeatureWrapper",
-    "gym_bandits": "BanditEnv _Single RecordRegret",
+    "gym_bandits": "BanditEnv _HistoryWrapper RecordRegret",
 }
 
 
 def layers(env: Any) -> Iterator[Any]:
     """The wrappers from the outside in, and then the environment."""
     yield env
-    if isinstance(env, gym.Wrapper):
+    if isinstance(env, gym.Wrapper | VectorWrapper):
         yield from layers(env.env)
 
 
 def pulls_offered(env: Any) -> Any:
-    """The horizon, or a time limit that comes sooner. None if another's environment has none."""
+    """The horizon, or a time limit that comes sooner. None for an external one without either."""
     limits = [w._max_episode_steps for w in layers(env) if isinstance(w, TimeLimit)]
     if not isinstance(inner := env.unwrapped, BanditEnv):
         return min(limits, default=None)
@@ -37,18 +38,18 @@ def pulls_offered(env: Any) -> Any:
 
 
 def reward_changer(env: Any) -> Any:
-    """The outermost layer that may change rewards, or None. Another's environment is one."""
+    """The outermost layer that may change rewards, or None. An external environment counts."""
     for layer in layers(env):
         package = (getattr(layer.step, "__module__", None) or "").partition(".")[0]
-        author = getattr(layer.step, "__qualname__", "").removesuffix(".step")
+        owner = getattr(layer.step, "__qualname__", "").removesuffix(".step")
         # Autoreset pays 0 for the step that resets, which is then every second one.
-        invents = author == "Autoreset" and getattr(env.unwrapped, "episode", None) != "horizon"
-        if invents or author not in _KEEP_REWARDS.get(package, "").split():
+        adds_zeros = owner == "Autoreset" and getattr(env.unwrapped, "episode", None) != "horizon"
+        if adds_zeros or owner not in _KEEP_REWARDS.get(package, "").split():
             return layer
     return None
 
 
 def is_honoured(layer: Any) -> bool:
-    """Whether a study that plays the bandit itself does all that this layer would."""
+    """Whether a study can skip this layer, and play the bandit directly with the same effect."""
     step = getattr(layer.step, "__func__", None)
     return any(isinstance(layer, kind) and step is kind.step for kind in _HONOURED)

@@ -15,10 +15,10 @@ from gym_bandits.core.seeding import SEED_LIMIT, clean_seed
 from gym_bandits.envs import batch
 from gym_bandits.envs.adapter import (
     BanditEnv,
-    Fixed,
+    BanditProperties,
     Model,
     Observation,
-    Problem,
+    ReadOnly,
     check_options,
     read_only,
     reset_needed,
@@ -32,7 +32,7 @@ MAX_ENVS = 1_000_000
 _UNSEEDED = -1
 
 
-class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
+class BanditVectorEnv(BanditProperties, gym.vector.VectorEnv[Observation, Any, NDArray[Any]]):
     """What `SyncVectorEnv` gives on `num_envs` `BanditEnv`s, but stepped in one compiled call.
 
     `means`, `regret` and `dynamic_regret` have a row for each environment. `final_regret` and
@@ -48,7 +48,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
     """
 
     metadata = {**BanditEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
-    num_envs = Fixed[int](lambda envs: envs._num_envs)
+    num_envs = ReadOnly[int](lambda envs: envs._num_envs)
 
     def __init__(
         self,
@@ -120,7 +120,14 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             self._pulls_left[chosen] = self._horizon
             if self.render_mode:
                 self._tallies[:, chosen] = 0
-            self._batch.call(batch.restart, chosen, self._seeds, self._episodes)
+            self._play(batch.restart, chosen, self._seeds, self._episodes)
+
+    def _play(self, kernel: Any, *arrays: NDArray[Any]) -> None:
+        try:
+            self._batch.call(kernel, *arrays)
+        except Exception:  # only some copies have moved, so all must be reset
+            self._started, self._seeds[:] = False, _UNSEEDED
+            raise
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
         actions = self._clean_actions(actions)
@@ -131,7 +138,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise reset_needed(self.horizon) if not self._pulls_left.all() else _pull_ended()
             self._begin(~playing)
-        self._batch.call(batch.pull, playing, actions, rewards)
+        self._play(batch.pull, playing, actions, rewards)
         self._pulls_left -= playing
         if self.render_mode:
             self._tallies[:, np.arange(self._num_envs), actions] += playing, rewards
@@ -207,7 +214,7 @@ class BanditVectorEnv(Problem, gym.vector.VectorEnv[Observation, Any, NDArray[An
         self._batch.call(batch.note_regrets, np.ones(self._num_envs, np.bool_), regrets)
         return regrets
 
-    @Fixed
+    @ReadOnly
     def means(self) -> Floats:
         return read_only(self._arms()[0])
 

@@ -15,12 +15,18 @@ from numpy.typing import NDArray
 
 from gym_bandits.core.checks import MAX_MAGNITUDE, Floats, Ints
 from gym_bandits.envs.adapter import BanditEnv, Observation, bandit_env
-from gym_bandits.envs.outer import pulls_offered
+from gym_bandits.envs.outer import layers, pulls_offered
 from gym_bandits.errors import InputError
 
 Info = dict[str, Any]
 Mask = NDArray[np.bool_]
 REGRETS = ("regret", "dynamic_regret")
+_REWARD_WRAPPERS = (
+    gym.RewardWrapper,
+    gym.wrappers.NormalizeReward,
+    gym.vector.VectorRewardWrapper,
+    gym.wrappers.vector.NormalizeReward,
+)
 
 
 class _History:
@@ -29,8 +35,8 @@ class _History:
     Every entry lies in [-1, 1], and a row of zeros means that nothing has been pulled.
     """
 
-    per_arm: ClassVar[int]  # entries of an observation
-    others: ClassVar[int]
+    per_arm: ClassVar[int]  # an observation's entries for each arm
+    others: ClassVar[int]  # and its other entries
 
     def __init__(self, env: Any, rows: int) -> None:
         self.n_arms, self.horizon, (self.low, self.high) = (
@@ -39,6 +45,8 @@ class _History:
         member = getattr(env.unwrapped, "envs", [env])[0]  # of a SyncVectorEnv
         if isinstance(member.unwrapped, BanditEnv):
             self.horizon = pulls_offered(member)
+        if any(isinstance(layer, _REWARD_WRAPPERS) for layer in (*layers(env), *layers(member))):
+            self.low, self.high = -math.inf, math.inf  # the declared range would clip them
         self.seen = np.zeros((rows, self.per_arm * self.n_arms + self.others), np.float32)
         self.space = gym.spaces.Box(-1, 1, self.seen.shape[1:], np.float32)
         self.keeps_context = _declared(env, "context_shape", needed=False) is not None
@@ -49,7 +57,7 @@ class _History:
         self.t = np.zeros(rows)
         self.rows = np.arange(rows)
 
-    def show(self, arms: Ints, rewards: Floats) -> None:
+    def update(self, arms: Ints, rewards: Floats) -> None:
         """Bring all of `seen` up to date but its last column, the time."""
         raise NotImplementedError
 
@@ -63,7 +71,7 @@ class _History:
         self.t += 1
         self.seen[:, -1] = np.minimum(self.t / self.horizon, 1)
         finite = np.fmin(np.fmax(rewards, -MAX_MAGNITUDE, dtype=float), MAX_MAGNITUDE)  # even NaN
-        self.show(np.asarray(arms), finite)
+        self.update(np.asarray(arms), finite)
 
     def clear(self, rows: Mask | slice = slice(None)) -> None:
         self.seen[rows] = self.counts[rows] = self.sums[rows] = self.t[rows] = 0
@@ -75,19 +83,19 @@ class _History:
         return 2 * unit - 1
 
 
-class _Last(_History):
+class _LastPullHistory(_History):
     per_arm, others = 1, 2
 
-    def show(self, arms: Ints, rewards: Floats) -> None:
+    def update(self, arms: Ints, rewards: Floats) -> None:
         self.seen[:, :-2] = 0
         self.seen[self.rows, arms] = 1
         self.seen[:, -2] = self.squash(rewards)
 
 
-class _Statistics(_History):
+class _StatisticsHistory(_History):
     per_arm, others = 2, 1
 
-    def show(self, arms: Ints, rewards: Floats) -> None:
+    def update(self, arms: Ints, rewards: Floats) -> None:
         pulled = self.rows, arms
         self.counts[pulled] += 1
         self.sums[pulled] += rewards
@@ -107,47 +115,47 @@ def _declared(env: Any, name: str, needed: bool = True) -> Any:
         raise InputError(f"This wrapper is for bandits, and {inner} has no {name}.") from None
 
 
-class _Single(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    kind: ClassVar[type[_History]]
+class _HistoryWrapper(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    history_class: ClassVar[type[_History]]
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        self._history = self.kind(env, 1)
+        self._history = self.history_class(env, 1)
         self.observation_space = self._history.space
-        self._carries_on = False  # with episode="pull", the same bandit outlives a reset
+        self._keeps_history = False  # with episode="pull", a reset starts no new bandit
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         obs, info = self.env.reset(seed=seed, options=options)
-        if seed is not None or not self._carries_on:
+        if seed is not None or not self._keeps_history:
             self._history.clear()
         return self._history.observations(obs)[0], info
 
     def step(self, action: Any) -> tuple[Observation, SupportsFloat, bool, bool, Info]:
         obs, reward, terminated, truncated, info = self.env.step(action)
         self._history.record([int(action)], [float(reward)])
-        self._carries_on = terminated and not truncated
+        self._keeps_history = terminated and not truncated
         return self._history.observations(obs)[0], reward, terminated, truncated, info
 
 
-class _Vector(VectorWrapper):
-    kind: ClassVar[type[_History]]
+class _VectorHistoryWrapper(VectorWrapper):
+    history_class: ClassVar[type[_History]]
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env)
-        self._history = self.kind(env, env.num_envs)
+        self._history = self.history_class(env, env.num_envs)
         self.single_observation_space = self._history.space
         self.observation_space = batch_space(self._history.space, env.num_envs)
         self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._resetting, self._carries_on = np.zeros((2, env.num_envs), np.bool_)
+        self._resetting, self._keeps_history = np.zeros((2, env.num_envs), np.bool_)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Observation, Info]:
         rows = (options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_))
         obs, info = self.env.reset(seed=seed, options=options)
         seeded = np.not_equal(np.array(seed, object), np.array(None))
-        self._history.clear(rows & (seeded | ~self._carries_on))
+        self._history.clear(rows & (seeded | ~self._keeps_history))
         self._resetting = self._resetting & ~rows
         return self._history.observations(obs), info
 
@@ -160,10 +168,10 @@ class _Vector(VectorWrapper):
             history.record(np.where(idle, 0, actions), rewards)
             for table, rows in zip(tables, before, strict=True):
                 table[idle] = rows
-            history.clear(idle & ~self._carries_on)
+            history.clear(idle & ~self._keeps_history)
         else:
             history.record(actions, rewards)
-        self._carries_on = np.where(idle, self._carries_on, terminated & ~truncated)
+        self._keeps_history = np.where(idle, self._keeps_history, terminated & ~truncated)
         if self._mode is AutoresetMode.NEXT_STEP:
             self._resetting = ended
         elif self._mode is AutoresetMode.SAME_STEP and ended.any():
@@ -176,34 +184,34 @@ class _Vector(VectorWrapper):
         return history.observations(obs), rewards, terminated, truncated, info
 
 
-class LastPull(_Single):
+class LastPull(_HistoryWrapper):
     """For recurrent policies: the last arm (one-hot), its reward, and t / horizon.
 
     Rewards are mapped onto [-1, 1]: linearly if their range is bounded, else by 2/π·arctan.
     """
 
-    kind = _Last
+    history_class = _LastPullHistory
 
 
-class ArmStatistics(_Single):
+class ArmStatistics(_HistoryWrapper):
     """For feed-forward policies: each arm's pulls / horizon, each arm's mean, and t / horizon.
 
     Means are mapped as `LastPull` maps rewards, and are 0 until the arm is pulled.
     """
 
-    kind = _Statistics
+    history_class = _StatisticsHistory
 
 
-class VectorLastPull(_Vector):
+class VectorLastPull(_VectorHistoryWrapper):
     """`LastPull` for a vector environment, in any autoreset mode."""
 
-    kind = _Last
+    history_class = _LastPullHistory
 
 
-class VectorArmStatistics(_Vector):
+class VectorArmStatistics(_VectorHistoryWrapper):
     """`ArmStatistics` for a vector environment, in any autoreset mode."""
 
-    kind = _Statistics
+    history_class = _StatisticsHistory
 
 
 class RecordRegret(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

@@ -15,6 +15,7 @@ from scipy import stats
 import gym_bandits
 from gym_bandits import Bandit, BanditEnv, InputError, compiled
 from gym_bandits.envs.models.stochastic import Bernoulli
+from gym_bandits.envs.vector import BanditVectorEnv
 
 
 class Spiteful(Bandit):
@@ -204,3 +205,36 @@ def test_a_subclass_that_narrows_the_range_still_has_its_rewards_checked():
     env.reset(seed=0)
     with pytest.raises(ValueError, match="reward_range"):
         env.step(0)
+
+
+class Failing(gym_bandits.Bandit):
+    """Arm 1 fails after its round has been counted."""
+
+    def __init__(self, **options):
+        super().__init__([1.0, 1.0], **options)
+
+    def reward(self, arm):
+        return 1.0
+
+    def advance(self, arm, reward):
+        if arm:
+            raise OSError("disk")
+
+
+@pytest.mark.parametrize("is_vector", [False, True])
+def test_a_bandits_error_ends_the_episode(is_vector):
+    env = BanditVectorEnv(Failing, 2, horizon=2) if is_vector else BanditEnv(Failing, horizon=2)
+    good, bad = ([0, 0], [0, 1]) if is_vector else (0, 1)
+    env.reset(seed=0)
+    with pytest.raises(OSError, match="disk"):
+        env.step(bad)
+    with pytest.raises(gym.error.ResetNeeded, match="before step"):
+        env.step(good)
+    env.reset()
+    assert [np.all(env.step(good)[3]) for _ in range(2)] == [False, True]
+
+
+@pytest.mark.parametrize("maker", [gym.Env, lambda: gym.make("Bandit-Bernoulli-v0")])
+def test_a_maker_of_gymnasium_environments_is_told_the_remedy(maker):
+    with pytest.raises(InputError, match="give benchmark the environment itself"):
+        gym_bandits.benchmark([maker], "uniform")

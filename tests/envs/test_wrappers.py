@@ -50,6 +50,18 @@ def test_unbounded_rewards_are_averaged_before_they_are_squashed():
     assert seen[-1, 2] == 0.5  # 2/π·arctan(1)
 
 
+def test_rewards_that_a_wrapper_has_changed_are_not_clipped_to_the_bandits_range():
+    def scaled(env, wrappers=gym.wrappers):
+        return wrappers.TransformReward(env, lambda reward: 3 * reward)
+
+    sure = {"id": ID, "means": [1.0]}
+    members = gym.make_vec(**sure, vectorization_mode="sync", wrappers=[scaled])
+    seen = [observations(LastPull(scaled(gym.make(**sure))), [0])[1]]
+    for envs in scaled(gym.make_vec(**sure), gym.wrappers.vector), members:
+        seen.append(observations(VectorLastPull(envs), [[0]])[1, 0])
+    assert [obs[1] for obs in seen] == pytest.approx([2 / math.pi * math.atan(3)] * 3)
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.floats(), min_size=4, max_size=4),

@@ -1,4 +1,4 @@
-"""What the constructors of bandits share in fixing their problem."""
+"""Helpers for the constructors of bandits: random arms, reward ranges and arms from files."""
 
 import logging
 import os

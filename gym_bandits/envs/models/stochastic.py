@@ -112,7 +112,7 @@ class Gaussian(Stochastic):
         self.family, self.noise_scale = "gaussian", float(self.std.max())
         if (largest := np.abs(self.means).max()) > MAX_SIGNAL_TO_NOISE * self.noise_scale:
             raise InputError(
-                f"Beside a mean of size {largest:g}, std must be at least "
+                f"With a mean of size {largest:g}, std must be at least "
                 f"{largest / MAX_SIGNAL_TO_NOISE:g}, or divergences overflow. Raise it."
             )
 
