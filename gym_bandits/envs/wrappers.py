@@ -39,9 +39,10 @@ class _History:
     others: ClassVar[int]  # and its other entries
 
     def __init__(self, env: Any, rows: int) -> None:
-        self.n_arms, self.horizon, (self.low, self.high) = (
-            _declared(env, name) for name in ("n_arms", "horizon", "reward_range")
-        )
+        actions = getattr(env, "single_action_space", env.action_space)  # a wrapper may change it
+        self.n_arms = int(getattr(actions, "n", None) or _declared(env, "n_arms"))
+        self.horizon = _declared(env, "horizon")
+        self.low, self.high = _declared(env, "reward_range")
         member = getattr(env.unwrapped, "envs", [env])[0]  # of a SyncVectorEnv
         if isinstance(member.unwrapped, BanditEnv):
             self.horizon = pulls_offered(member)

@@ -62,6 +62,12 @@ def test_rewards_that_a_wrapper_has_changed_are_not_clipped_to_the_bandits_range
     assert [obs[1] for obs in seen] == pytest.approx([2 / math.pi * math.atan(3)] * 3)
 
 
+def test_the_history_has_an_entry_for_each_action_that_a_wrapper_offers():
+    three = gym.spaces.Discrete(3)
+    env = gym.wrappers.TransformAction(paying([10], (0, 10)), lambda action: action % 2, three)
+    assert observations(LastPull(env), [2])[1].tolist() == [0, 0, 1, 1, 0.25]
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.floats(), min_size=4, max_size=4),
