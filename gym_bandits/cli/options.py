@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter, Token
@@ -16,9 +17,24 @@ from gym_bandits.core.specs import parse_spec
 from gym_bandits.envs.models.instances import ARMS_READ
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import plain
-from gym_bandits.study.settings import Setting
+from gym_bandits.sim.jobs import RunError
+from gym_bandits.study.benchmark import benchmark
+from gym_bandits.study.settings import Setting, described, settings_of
+from gym_bandits.study.study import BenchmarkError
 
 CONNECT_SECONDS = 10
+# Every command has these in one order, and describes them so unless its docstring does.
+_FIRST = {
+    "study": "A TOML file that lists the environments and agents. Options override its settings.",
+    "env": 'Environments, such as "Bandit-Bernoulli-v0(n_arms=5)". LABEL=SPEC gives one a label.',
+    "agent": 'Agents, such as ucb1, "epsilon-greedy(epsilon=0.05)" or Ours=my_file.py:MyAgent.',
+}
+_LAST = dict.fromkeys(settings_of(benchmark), "") | {
+    "plot": "A .png, .pdf or .svg file for the plot.",
+    "math": "In plots, set what a label has between dollar signs as maths.",
+    "scheduler": "The address of a Dask scheduler, whose workers then play the runs.",
+    "format": "A table for people, or JSON or CSV for programs.",
+}
 
 
 def _count(_: Any, tokens: Sequence[Token]) -> int:
@@ -30,8 +46,21 @@ def _count(_: Any, tokens: Sequence[Token]) -> int:
     raise ValueError(f"Give a whole number that is not negative, not {checks.brief(text)}.")
 
 
+def _counts(hint: Any, tokens: Sequence[Token]) -> list[int]:
+    return [_count(hint, [token]) for token in tokens]
+
+
+def _path(_: Any, tokens: Sequence[Token]) -> Path:
+    """A shell leaves the ~ in --out=~/results, and an unset variable would mean this folder."""
+    if not tokens[0].value:
+        raise ValueError("It is empty. Give a path.")
+    return Path(os.path.expanduser(tokens[0].value))  # noqa: PTH111  Path's raises on ~typo
+
+
+_SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False)
 Count = Annotated[int | None, Parameter(converter=_count, allow_leading_hyphen=True)]
-Specs = Annotated[list[str] | None, Parameter(consume_multiple=True, negative=(), json_list=False)]
+Counts = Annotated[list[int] | None, _SEVERAL, Parameter(converter=_counts)]
+Specs = Annotated[list[str] | None, _SEVERAL]
 Flag = Annotated[bool, Parameter(negative=())]
 Format = Literal["table", "json", "csv"]
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -39,25 +68,46 @@ _OPTION_TYPES: dict[type, Any] = {int: Count, bool: Annotated[bool | None, Param
 
 
 def with_options(settings: dict[str, Setting]) -> Callable[[Command], Command]:
-    """A decorator that replaces a command's `**settings` with an option for each, None by default.
+    """A decorator that replaces a command's `**options` with one for each setting, None by default.
 
-    They follow its first two options, and leave alone those that the command declares itself.
-    The command also shows the arms that it reads from files.
+    It keeps those that the command declares itself, and shows the arms that it reads from files.
     """
 
     def decorate(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
-        added = []
-        for name, (kind, text) in settings.items():
-            if name not in command.__annotations__:
-                hint = Annotated[_OPTION_TYPES.get(kind, kind | None), Parameter(help=text)]  # type: ignore[valid-type]
-                added.append(own[-1].replace(name=name, default=None, annotation=hint))
-                command.__annotations__[name] = hint
-        at = 2 + sum(p.kind is p.POSITIONAL_ONLY for p in own)
-        vars(command)["__signature__"] = inspect.Signature([*own[:at], *added, *own[at:]])
-        return _arms_shown()(command)
+        options = {option.name: option for option in own}
+        texts = _FIRST | _LAST | {name: s.help for name, s in settings.items() if s.help}
+        texts |= described(command)
+        for name, (kind, _) in settings.items():
+            hint = _OPTION_TYPES.get(kind, kind | None)
+            options.setdefault(name, own[-1].replace(name=name, default=None, annotation=hint))
+        for name, option in options.items():
+            converter = {"converter": _path} if option.annotation == Path | None else {}
+            hint = Annotated[option.annotation, Parameter(help=texts.get(name), **converter)]
+            options[name] = option.replace(annotation=hint)
+            command.__annotations__[name] = hint
+        order = [*_FIRST, *(name for name in options if name not in _LAST), *_LAST]
+        vars(command)["__signature__"] = inspect.Signature(
+            sorted(options.values(), key=lambda option: (option.kind, order.index(option.name)))
+        )
+        return _arms_shown()(_failure_explained(command))
 
     return decorate
+
+
+def _failure_explained(command: Any) -> Any:
+    """An agent's failure gives a message and the exit status 1."""
+
+    @functools.wraps(command)
+    def explained(*arguments: Any, **options: Any) -> Any:
+        try:
+            return command(*arguments, **options)
+        except (BenchmarkError, RunError) as error:
+            for line in str(error).splitlines():
+                note(f"Failed: {line}" if isinstance(error, RunError) else line)
+            return 1
+
+    return explained
 
 
 @contextlib.contextmanager

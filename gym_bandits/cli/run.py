@@ -46,15 +46,7 @@ def run(
     """Play every agent on every environment, and print their regret.
 
     Args:
-        study: A TOML file that lists the environments and agents. Options override its settings.
-        env: Environments, such as "Bandit-Bernoulli-v0(means=[0.9, 0.8])". LABEL=SPEC
-            gives one a label.
-        agent: Agents, such as ucb1, "epsilon-greedy(epsilon=0.05)" or Ours=my_file.py:MyAgent.
         out: A folder for the runs and a regret plot. The same command then resumes.
-        plot: A .png, .pdf or .svg file for the regret plot.
-        math: In plots, set what a label has between dollar signs as maths.
-        scheduler: The address of a Dask scheduler, whose workers then play the runs.
-        format: How to print the summary.
     """
     options |= {"envs": labelled(env), "agents": labelled(agent), "out": out and out.absolute()}
     plot = plot and picture_path(plot)

@@ -1,17 +1,13 @@
 """`gym-bandits trace`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
-
-from gym_bandits.cli.options import Format, Specs, given, note, with_options
+from gym_bandits.cli.options import Counts, Format, Specs, given, labelled, note, with_options
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
 from gym_bandits.study.benchmark import benchmark
 from gym_bandits.study.settings import settings_of
 from gym_bandits.study.trace import trace
-
-Numbers = Annotated[list[int] | None, Parameter(consume_multiple=True, negative=())]
 
 
 @with_options(settings_of(trace, benchmark))
@@ -19,7 +15,7 @@ def run(
     *,
     env: str,
     agent: str,
-    run: Numbers = None,
+    run: Counts = None,
     watch: Specs = None,
     propensities: bool = True,
     format: Format = "table",
@@ -28,18 +24,21 @@ def run(
     """Print every pull of some runs of a benchmark, or write them to a Parquet file or a picture.
 
     Args:
-        env: An environment, such as "Bandit-Bernoulli-v0(means=[0.9, 0.8])".
+        env: An environment, such as "Bandit-Bernoulli-v0(n_arms=5)".
         agent: An agent, such as ucb1 or my_file.py:MyAgent.
         run: The runs' numbers, from 0, in place of --runs.
         watch: The agent's attributes to show too, such as indices; or env.means.
         propensities: Whether to work out each pull's probability, which can be slow.
-        format: How to print the pulls.
     """
     options = given(options)
     if run and options.setdefault("runs", run) is not run:
         raise InputError("--run and --runs exclude each other. Give one.")
+    if "suite" not in options:  # a suite's labels hold equals signs
+        [env] = labelled([env]) or ()
+    [agent] = labelled([agent]) or ()
     pulls = trace(env, agent, watch=watch or (), propensities=propensities, **options)
-    for name in (files := sorted(options.keys() & {"out", "plot"})):
-        note(f"Written: {options[name]}")
-    if not files:
+    files = {"Pulls": options.get("out"), "Plot": options.get("plot")}
+    for kind, path in given(files).items():
+        note(f"{kind}: {path}")
+    if not given(files):
         render_frame(pulls, format)

@@ -1,5 +1,6 @@
 """Recording every pull: a recorder whose checkpoints are the rounds 0, 1, …, and what it reads."""
 
+import contextlib
 import copy
 import operator
 from collections.abc import Sequence
@@ -77,22 +78,25 @@ class WatchedPull(LatestPull):
 def read_path(agent: object, path: str) -> Any:
     try:
         value = operator.attrgetter(path)(agent)
-    except AttributeError as error:
-        if (
-            isinstance(error, InputError) or error.name is None
-        ):  # a property says why it has no value
-            raise WatchError(f"Cannot watch {path}: {error}") from error
+        return value() if callable(value) else value
+    except Exception as error:
+        if type(error) is not AttributeError or error.name not in path.split("."):
+            reason = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            raise WatchError(f"Cannot watch {path}: {reason}") from error
         known = {*dir(error.obj), *getattr(copy.copy(error.obj), "__dict__", ())}
         public = sorted(name for name in known if name[0] != "_")
         raise WatchError(*checks.unknown("attribute to watch:", error.name, public).args) from None
-    return value() if callable(value) else value
 
 
 def _snapshot(value: Any) -> Any:
+    """A copy that a column can hold: a number, an array of numbers or of text, or else text."""
     if hasattr(value, "detach"):  # a tensor
         value = value.detach().cpu().numpy()
     if isinstance(value, np.ndarray | Sequence) and not isinstance(value, str):
-        return np.array(value)[()]
+        with contextlib.suppress(TypeError, ValueError):  # objects, or rows of several lengths
+            array = np.array(value)
+            keeps_type = array.dtype.kind not in ("O" if isinstance(value, np.ndarray) else "iO")
+            return (array if keeps_type else array.astype(float))[()]
     return value if isinstance(value, np.number | np.bool_ | int | float | None) else str(value)
 
 

@@ -1,8 +1,9 @@
 """The environments and agents that users list, each turned into a label and a way to build it."""
 
+import contextlib
 import functools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -87,11 +88,27 @@ def bandits(envs: Any, horizon: int | None, agents: int) -> Bandits:
 
     entries = _labelled("envs", [envs] if holds_distributions(envs) else envs, read)
     check_pairs(len(entries), agents)
-    built = Bandits({label: _build(*entry[:2], horizon) for label, entry in entries.items()})
+    built = Bandits()
+    for label, (model, arguments, _) in entries.items():
+        with _faults_explained(label):
+            built[label] = _build(model, arguments, horizon)
     built.arguments = {label: entry[2] for label, entry in entries.items()}
     if horizon is not None:
         _check_distinct(built, {label: entry[2].get("horizon") for label, entry in entries.items()})
     return built
+
+
+@contextlib.contextmanager
+def _faults_explained(name: str) -> Iterator[None]:
+    """Another's constructor may raise anything."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Cannot make {name}: {type(error).__name__}: {error}. Check it and its arguments."
+        ) from error
 
 
 def _build(model: Any, arguments: dict[str, Any], horizon: int | None) -> Bandit:
@@ -144,10 +161,8 @@ def _by_id(name: str, arguments: dict[str, Any]) -> tuple[str, Any, dict[str, An
     # Only Gymnasium knows all that such an id stands for.
     is_ours = getattr(spec, "entry_point", None) == ENTRY_POINT
     stated = {} if is_ours else {key: arguments.pop(key) for key in REWARD_KEYS if key in arguments}
-    try:
+    with _faults_explained(name):
         return name, gym.make(spec, **arguments), stated
-    except (TypeError, ImportError, gym.error.Error) as error:
-        raise InputError(f"Cannot make {name}: {error}. Check its arguments.") from error
 
 
 def _name_of(env: gym.Env[Any, Any]) -> str:
@@ -205,6 +220,7 @@ def _labelled(
             label, built = read(entry)
             if given is not None or isinstance(entry, str):
                 label = entry.strip() if given is None else str(given)
+                label = label.encode(errors="backslashreplace").decode()  # Parquet needs UTF-8
                 if label in found:
                     raise InputError(f"{label!r} is listed twice among the {kind}. Remove one.")
             twins = (f"{label} #{n}" if n > 1 else label for n in range(1, len(found) + 2))

@@ -25,7 +25,7 @@ from gym_bandits.sim.jobs import Job
 from gym_bandits.study.guarantees import bound_for, complexity_for, lai_robbins_for
 
 _NOT_ARGUMENTS = ("n_arms", "horizon", "max_episode_steps", "render_mode")
-_SAMPLED_RUNS = 32  # two arms drawn anew keep their order this often once in two billion times
+_SAMPLED_RUNS = 32  # two random arms keep their order in all these runs with a chance of 2⁻³¹
 
 
 def facts_of(job: Job, delta: float | None) -> Facts:

@@ -30,7 +30,7 @@ from gym_bandits.study.storage.identity import versions
 from gym_bandits.study.storage.pair import Pair
 from gym_bandits.study.storage.resuming import RunWriter
 
-# An interval holds only if the runs include the rare failures, so all get what they can afford.
+# An interval holds only if the runs include the rare failures, so cheaper pairs get more runs.
 COMPILED_RUNS, PYTHON_RUNS, LEARNER_RUNS = 1000, 100, 10
 MAX_RUNS = 100_000_000
 MAX_CHECKPOINTS = 1_000_000
@@ -77,7 +77,7 @@ class Study:
         self.objective = recorder.objective
         self.jobs: dict[Pair, Job] = {}
         self.skipped: list[Missing] = []
-        self.faults: dict[tuple[str, str], tuple[int, RunError]] = {}  # with the chunk's first run
+        self.faults: dict[tuple[str, str], tuple[int, RunError]] = {}  # with its chunk's first run
         size, free = 0, free_memory()
         for env, bandit in bandits.items():
             rounds = rounds_to_record(checkpoints, bandit.horizon)

@@ -93,6 +93,8 @@ def read_study_file(path: Path, tuning: bool = False, identifying: bool = False)
         raise InputError(f"In {str(path)!r}, {_explain(error, model)}") from None
     except RecursionError:
         raise InputError(f"In {str(path)!r}, brackets nest too deeply. Close them.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{str(path)!r} is not valid TOML: {error}.") from None
     except ValueError as error:
         raise InputError(f"In {str(path)!r}: {error}") from None
     agents = {label: table for label, (_, table) in found["agents"].items()}
@@ -144,7 +146,7 @@ def _grid(entry: _Env, keep_grid: bool) -> Iterator[tuple[str, Any]]:
         raise InputError(f"{key} is given twice. Keep it in one of name, arguments and grid.")
     for point in grid_points({} if keep_grid else entry.grid):
         arguments = inline | entry.arguments | point
-        if entry.label is None:
+        if not entry.label:
             label = write_spec(name, arguments, repr)  # in full: points may differ only at the end
         else:
             unnamed = {key: point[key] for key in point if f"{{{key}}}" not in entry.label}

@@ -1,11 +1,9 @@
 """`trace`: every pull of chosen runs of a benchmark."""
 
-import functools
 import itertools
-import math
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,25 +18,15 @@ from gym_bandits.core.recipe import Recipe
 from gym_bandits.errors import InputError
 from gym_bandits.report.formats import picture_path
 from gym_bandits.results.store import writing
-from gym_bandits.sim.choice import job_for
-from gym_bandits.sim.compiled_job import mark_if_small
-from gym_bandits.sim.jobs import Job, Rules, RunError
-from gym_bandits.sim.tracing import (
-    LatestPull,
-    LatestPullAndPropensity,
-    Pulls,
-    PullsInContext,
-    WatchedPull,
-    WatchError,
-)
+from gym_bandits.sim.jobs import Rules
 from gym_bandits.study.entries import bandits, recipes
+from gym_bandits.study.execution.progress import display
+from gym_bandits.study.execution.tracer import COLUMNS, Tracer
 from gym_bandits.study.limits import check_results, free_memory, memory_explained
 from gym_bandits.study.study import MAX_RUNS, feedback_rules
+from gym_bandits.study.suites import suite_named
 
-MEANS = "env.means"
-CHUNK_BYTES = 16e6
 DRAWN_RUNS = 4
-_USUAL = ("arm", "reward", "propensity", "regret", "dynamic_regret")
 
 
 @memory_explained()
@@ -46,6 +34,7 @@ def trace(
     env: Any,
     agent: Any,
     *,
+    suite: str | None = None,
     horizon: int | None = None,
     runs: int | Iterable[int] = 1,
     seed: int = 0,
@@ -55,16 +44,18 @@ def trace(
     propensities: bool = True,
     out: str | PathLike[str] | None = None,
     plot: str | PathLike[str] | None = None,
+    progress: bool = True,
 ) -> Any:
     """A Polars frame with a row for each pull of these runs of `benchmark(env, agent, ...)`.
 
     Its columns are `run`, `t` (from 1), `arm` (the action), `reward`, `propensity` (null if the
     agent has no formula for it), `regret` and `dynamic_regret` (totals so far), any `context`, and
-    what is watched.
+    what is watched. The keywords that are not described here are those of `benchmark`.
 
     Args:
         env: One environment, as in `benchmark`.
         agent: One agent, as in `benchmark`.
+        suite: A suite. The environment is then one of its labels, and the agent may be.
         runs: The first so many runs. By default, one. In Python, it may list their numbers, from 0.
         watch: The agent's attributes, such as "indices" or "model.learning_rate", each read just
             after it has chosen. A method is called. "env.means" is each action's true mean.
@@ -76,28 +67,46 @@ def trace(
     Raises:
         InputError: As in `benchmark`, or if the pulls do not fit in memory.
     """
-    paths, picture = _paths(watch), None if plot is None else picture_path(plot)
-    players, built = recipes([agent]), bandits([env], horizon, 1)
-    if len(players) > 1 or len(built) > 1:
-        raise InputError("A trace is of one agent on one environment. Give one of each.")
+    paths, chosen, asks = _paths(watch), _runs(runs), checks.flag("propensities", propensities)
+    file, picture = (
+        None if out is None else _file(out),
+        None if plot is None else picture_path(plot),
+    )
     settings = feedback_rules({"seed": seed, "delay": delay, "batch": batch})
-    [recipe], [bandit] = players.values(), built.values()
-    chosen, rules = _runs(runs), Rules(checkpoints=(), **settings)
-    asks = checks.flag("propensities", propensities)
-    tracer = _Tracer(recipe, bandit._facing(recipe, settings), rules, paths, asks)
-    kept = sum(map(len, chosen)) if out is None else 4  # as much as is on its way to the file
-    check_results(kept * tracer.run_bytes, free_memory(), "Ask for fewer pulls, or give out=.")
-    frames = tracer.frames(chosen)
-    pulls = pl.concat(frames) if out is None else _write(frames, _file(out))
+    with display(checks.flag("progress", progress)) as shown:
+        recipe, bandit = _pair(env, agent, suite, horizon)
+        faced = bandit._facing(recipe, settings)
+        tracer = Tracer(recipe, faced, Rules(checkpoints=(), **settings), paths, asks)
+        kept = 4 if file else sum(map(len, chosen))  # as much as is on its way to the file
+        check_results(kept * tracer.run_bytes, free_memory(), "Ask for fewer pulls, or give out=.")
+        frames = tracer.frames(chosen, shown)
+        with tracer.stopping():
+            pulls: Any = (
+                _write(map(tracer.with_watched, frames), file)
+                if file
+                else tracer.with_watched(pl.concat(frames))
+            )
     if picture:
         _draw(pulls.lazy().head(DRAWN_RUNS * bandit.horizon).collect(), bandit.rank_by, picture)
     return pulls
 
 
+def _pair(env: Any, agent: Any, suite: str | None, horizon: int | None) -> tuple[Recipe, Bandit]:
+    if suite is not None:
+        found = suite_named(suite)
+        env = found.envs[checks.one_of(f"environment of {found.name}:", env, found.envs)]
+        agent = found.agents.get(agent, agent) if isinstance(agent, str) else agent
+    players, built = recipes([agent]), bandits([env], horizon, 1)
+    if len(players) > 1 or len(built) > 1:
+        raise InputError("A trace is of one agent on one environment. Give one of each.")
+    [recipe], [bandit] = players.values(), built.values()
+    return recipe.suited_to(bandit), bandit
+
+
 def _draw(pulls: pl.DataFrame, metric: str, path: Path) -> None:
     from gym_bandits.report import style, trace_plot
 
-    watched = pulls.drop("run", "t", *_USUAL, "context", strict=False).columns
+    watched = pulls.drop("run", "t", *COLUMNS, "context", strict=False).columns
     with writing(path):
         style.save_as(trace_plot.plot_trace(pulls, metric, watched), path, path.suffix[1:].lower())
 
@@ -125,86 +134,10 @@ def _runs(runs: Any) -> list[range]:
     return [range((run := [n for _, n in group])[0], run[-1] + 1) for _, group in groups]
 
 
-class _Tracer:
-    def __init__(
-        self, recipe: Recipe, bandit: Bandit, rules: Rules, paths: list[str], asks: bool
-    ) -> None:
-        self.horizon, self.shape = bandit.horizon, bandit._context_shape
-        self.seen: dict[str, list[Any]] = {path: [] for path in paths if path != MEANS}
-        self.keeps_means, size = MEANS in paths, math.prod(self.shape or [0])
-        numbers = 2 * (7 + size + bandit.n_arms * len(paths))  # in the recorder, and in the frame
-        self.run_bytes = 8 * numbers * self.horizon
-        check_results(self.run_bytes, free_memory(), "Ask for a shorter horizon.")
-        agent = recipe.build(bandit, 0)
-        asks = asks and getattr(agent, "_knows_probability", hasattr(agent, "probability"))
-        kind = PullsInContext if self.shape else Pulls
-        traced: dict[str, Any] = {
-            "checkpoints": np.arange(self.horizon + 1),
-            "recorder": functools.partial(kind, context_size=size, keeps_means=self.keeps_means),
-            "stand_in": LatestPullAndPropensity if asks else LatestPull,
-        }
-        if self.seen:
-            traced["stand_in"] = functools.partial(
-                WatchedPull, asks_probability=asks, seen=self.seen
-            )
-        job = job_for(recipe, bandit, replace(rules, **traced))
-        is_direct = self.seen or job.needs_process  # only `act` and `observe` show each pull
-        self.job = Job(recipe, bandit, job.rules) if is_direct else job
-
-    def frames(self, chosen: list[range]) -> Iterator[pl.DataFrame]:
-        step = max(int(CHUNK_BYTES // self.run_bytes), 1)
-        mark_if_small([(self.job, sum(map(len, chosen)))])
-        try:
-            self.job.prepare()
-        except InputError:  # a compiled agent's probabilities need not compile
-            self.job = Job(self.job.recipe, self.job.bandit, self.job.rules)
-        for runs in (
-            whole[at : at + step] for whole in chosen for at in range(0, len(whole), step)
-        ):
-            recorder = self.job.recorder_for(runs)
-            try:
-                self.job.fill(runs, recorder, np.zeros(2, np.int64))
-            except RunError as error:
-                if isinstance(error.__cause__, WatchError):
-                    raise error.__cause__ from None
-                raise
-            yield self.frame(runs, recorder)
-
-    def frame(self, runs: range, pulls: Any) -> pl.DataFrame:
-        rounds = len(runs) * self.horizon
-        columns = {
-            "run": np.arange(runs.start, runs.stop).repeat(self.horizon),
-            "t": np.tile(np.arange(1, self.horizon + 1), len(runs)),
-        }
-        columns |= {name: getattr(pulls, name)[:, 1:].ravel() for name in _USUAL}
-        if self.shape:
-            columns["context"] = pulls.context[:, :-1].reshape(rounds, *self.shape)
-        if self.keeps_means:
-            columns[MEANS] = pulls.means[:, :-1].reshape(rounds, -1)
-        series = [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
-        for path, values in self.seen.items():
-            series.append(_series(f"agent.{path}" if path in columns else path, values))
-            values.clear()
-        return pl.DataFrame(series)
-
-
-def _series(name: str, values: list[Any]) -> pl.Series:
-    """Numbers become floats, since an attribute may start as 0 and go on as 0.5."""
-    if len({getattr(value, "shape", None) or None for value in values}) > 1:
-        series = pl.Series(
-            name, [None if v is None else np.ravel(v).tolist() for v in values], strict=False
-        )
-    else:
-        series = pl.Series(name, np.stack(values) if np.ndim(values[0]) else values, strict=False)
-    return (
-        series.cast(pl.Float64) if series.dtype.is_numeric() or series.dtype == pl.Null else series
-    )
-
-
 def _file(out: Any) -> Path:
     if not isinstance(out, str | PathLike) or Path(out).suffix.lower() not in (".parquet", ".pq"):
         raise InputError(f"out must name a .parquet file, not {checks.brief(out)}.")
-    path = Path(out).expanduser()
+    path = Path(os.path.expanduser(out))  # noqa: PTH111  Path's raises on ~typo
     if path.exists():
         raise InputError(f"{str(path)!r} exists already. Remove it, or choose another name.")
     return path
@@ -217,7 +150,7 @@ def _write(frames: Iterator[pl.DataFrame], path: Path) -> pl.LazyFrame:
     def source(*_: object) -> Iterator[pl.DataFrame]:
         try:
             yield first
-            yield from (frame.cast(first.schema) for frame in frames)
+            yield from (_with_schema(frame, first.schema) for frame in frames)
         except BaseException as error:  # Polars would turn it into one of its own
             faults.append(error)
 
@@ -229,3 +162,18 @@ def _write(frames: Iterator[pl.DataFrame], path: Path) -> pl.LazyFrame:
             raise fault
         partial.replace(path)
     return pl.scan_parquet(path.absolute(), glob=False)
+
+
+def _with_schema(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    for column in frame:
+        kind, usual = column.dtype, schema[column.name]
+        if column.null_count() == len(column):
+            frame = frame.with_columns(pl.lit(None, usual).alias(column.name))
+        elif isinstance(kind, pl.Array) and pl.List(kind.inner) == usual:
+            frame = frame.with_columns(column.arr.to_list())
+        elif kind != usual:
+            raise InputError(
+                f"{column.name} is {usual} in the first runs and {kind} in later ones, but a "
+                "file's column has one type. Leave out out=, or watch a method that returns one."
+            )
+    return frame

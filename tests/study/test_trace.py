@@ -12,6 +12,7 @@ import gym_bandits
 from gym_bandits import InputError, benchmark, make_agent, run_seeds, trace
 from gym_bandits.cli import app
 from gym_bandits.sim.jobs import RunError
+from gym_bandits.study.execution import tracer
 
 QUIET = {"workers": 1, "progress": False}
 COINS = "Bandit-Bernoulli-v0(n_arms=3, resample=True, shuffle=True)"
@@ -145,7 +146,7 @@ def test_the_worst_run_follows_the_environments_metric():
 
 
 def test_a_file_holds_the_same_pulls_in_bounded_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("gym_bandits.study.trace.CHUNK_BYTES", 1e6)
+    monkeypatch.setattr(tracer, "CHUNK_BYTES", 1e6)
     expected = trace(COINS, "ucb1", runs=2000)
     tracemalloc.start()
     scan = trace(COINS, "ucb1", runs=2000, out=tmp_path / "[a].parquet")
@@ -156,7 +157,7 @@ def test_a_file_holds_the_same_pulls_in_bounded_memory(tmp_path, monkeypatch):
 
 
 def test_a_failure_leaves_no_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("gym_bandits.study.trace.CHUNK_BYTES", 1)
+    monkeypatch.setattr(tracer, "CHUNK_BYTES", 1)
     unlucky = run_seeds(0, range(2, 3))[0, 1]
 
     def fragile(n_arms, seed):

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import signal
+import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +17,7 @@ from gym_bandits.processes import may_start_processes
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.execution.serialization import pack, play, play_packed, software
 
-PROCESS_WORTH_SECONDS = 3.0  # Python work shorter than this is done here and now
+PROCESS_WORTH_SECONDS = 3.0  # less Python work than this is done in the caller's process
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -115,14 +117,26 @@ class LocalBackend(Backend):
         self._threads, self._isolated = ThreadPoolExecutor(self.workers), {}
 
 
-def _start_worker(folder: Path) -> None:
+def _start_worker(folder: Path, parent: int) -> None:
     os.chdir(folder)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops it
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, and they would play on or wait for ever."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    os._exit(1)
 
 
 def pool_options() -> dict[str, Any]:
     """A pool's options. An idle pool is reused only with the same, so relative paths hold."""
-    return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(),)}
+    return {"env": _ONE_THREAD, "initializer": _start_worker, "initargs": (Path.cwd(), os.getpid())}
 
 
 def submit_to(executor: Executor, *call: Any) -> Future[Any]:

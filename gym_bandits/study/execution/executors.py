@@ -55,10 +55,10 @@ class DaskBackend(ExecutorBackend):
         return threads
 
     def room(self) -> int:
-        """An adaptive cluster asks for a worker for every 5 s of work that it can see.
+        """A long queue, since an adaptive cluster asks for a worker for each 5 s of queued work.
 
-        So more than that waits for each worker, and enough besides to ask for about a hundred.
-        The backlog starts with the first result, since chunks are tiny until runs are timed.
+        Each worker has more than that waiting, and the other 256 chunks ask for about a hundred
+        more. The queue starts with the first result, since chunks are tiny until runs are timed.
         """
         return 8 * self.workers + 256 if time.monotonic() >= self._backlog_from else super().room()
 

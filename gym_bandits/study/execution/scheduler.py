@@ -114,7 +114,7 @@ class Scheduler:
                 # The time-out lets Ctrl-C through on every platform.
                 done = wait(self._running, 0.2, FIRST_COMPLETED).done
                 finished = [outcome for future in done if (outcome := self._finish(future))]
-                self._fill(threads_only=True)  # they work on while the caller stores these
+                self._fill(threads_only=True)  # keeps the threads busy while the caller stores
                 yield from finished
                 tick()
         finally:
@@ -129,7 +129,7 @@ class Scheduler:
                 return
 
     def _next(self) -> Task | None:
-        """The task to serve: any not yet started, to find its errors and cost, else the slowest."""
+        """A task that has not started, to learn its errors and cost early; else the slowest."""
         started = {chunk.task for chunk in self._running.values()}
         waiting = list(islice(self._waiting, LOOK_AHEAD))
         new = next((task for task in waiting if not task.runs_done and task not in started), None)

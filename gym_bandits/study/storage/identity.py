@@ -28,7 +28,7 @@ from gym_bandits.sim.jobs import Job
 _CACHED = type(functools.cache(len))
 # Their state differs in every process, and code that relies on it seeds them first.
 _GLOBAL_GENERATORS = [getattr(module.random, "__self__", None) for module in (random, np.random)]
-# These do nothing in a run that their versions and the values that we give them do not fix.
+# What these packages do in a run is fixed by their versions and by the values that they get.
 _TRUSTED = {"gym_bandits", "gymnasium", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 
 

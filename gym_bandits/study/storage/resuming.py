@@ -18,7 +18,7 @@ from gym_bandits.sim.jobs import Job
 from gym_bandits.study.storage.identity import Identities
 from gym_bandits.study.storage.pair import Pair
 
-# Finished runs wait in memory, or a night's study would be a million files. A kill loses at most
+# Finished runs wait in memory, or a long study would write too many files. A kill loses at most
 # this share of the work so far, kept between these seconds.
 AT_RISK, LEAST_SECONDS, MOST_SECONDS = 0.05, 1.0, 60.0
 FILE_BYTES = 32e6
@@ -140,7 +140,7 @@ class RunWriter:
         for pair in pairs:
             self.waiting.pop(pair, None)
             new = np.flatnonzero(pair.done & ~self.saved[pair])
-            # Marked first: if Ctrl-C lands in between, a run is done again, not stored twice.
+            # Marked first, so that after Ctrl-C a run may be played again but not stored twice.
             self.saved[pair][new] = True
             step = 1 + int(2 * FILE_BYTES // pair.run_bytes)
             for start in range(0, len(new), step):
@@ -180,8 +180,8 @@ def read_study(store: Store) -> Results:
         _fill(pair, store, files.get(entry["key"], ()))
         runs = next((gap.start for gap in pair.gaps()), pair.runs)
         if runs < pair.runs:
-            reason = f"only the first {runs:,} of {pair.runs:,} runs are here"
-            reason += ". Run the study again to resume."
+            found = f"only the first {runs:,}" if runs else "none"
+            reason = f"{found} of {pair.runs:,} runs are here. Run the study again to resume."
             missing.append(Missing(pair.env, pair.agent, reason, unfinished=True))
         if runs:
             records.append(pair.record(runs))
