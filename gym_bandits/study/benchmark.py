@@ -55,7 +55,7 @@ def benchmark(
         delay: Each reward arrives this many pulls late.
         batch: Rewards arrive together, after every so many pulls.
         leap: Where possible, skip over rounds in which the agent is sure of its arm.
-        out: A folder that keeps the runs as they finish, so that the study can resume.
+        out: A folder that keeps the runs as they finish. Those that still hold are reused.
         executor: A `concurrent.futures.Executor` or a Dask client, to play the runs.
         progress: Whether to show progress on standard error.
 

@@ -105,7 +105,16 @@ def about_env(bandit: Bandit, arguments: Mapping[str, Any]) -> Facts:
     given = {key: value for key, value in arguments.items() if value is not None}
     values = _defaults(keywords(type(bandit))[0]) | _as_json(given)
     about["arguments"] = {k: v for k, v in values.items() if k not in _NOT_ARGUMENTS}
-    return about | {"checksum": f"{zlib.crc32(means.tobytes()):08x}"}
+    return about | {"checksum": _checksum(bandit)}
+
+
+def _checksum(bandit: Bandit) -> str:
+    """Of its public arrays: the means, and any table, log or data set."""
+    total = 0
+    for name, value in sorted(vars(bandit).items()):
+        if name[0] != "_" and isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            total = zlib.crc32(value.ravel().data, total)
+    return f"{total:08x}"
 
 
 def _is_fixed(bandit: Bandit) -> bool:

@@ -1,6 +1,9 @@
 """The commands' options and the study file's keys follow from `benchmark` and `identify`."""
 
+import re
+
 import pytest
+from cyclopts import CycloptsError
 from rich.console import Console
 
 from gym_bandits import benchmark, identify, load
@@ -25,6 +28,45 @@ def test_help_describes_every_setting(command, function, capsys):
         (line,) = (s for s in text.splitlines() if f" --{name.replace('_', '-')} " in s[:30])
         assert settings[name].help.endswith(".")
         assert settings[name].help.replace("`", "") in line
+
+
+@pytest.mark.parametrize("command", ["run", "identify", "tune", "trace", "attack", "replay"])
+def test_shared_options_have_one_order_and_a_description(command, capsys):
+    app([command, "--help"], console=Console(width=300), result_action="return_value")
+    lines = re.findall(r"^│[ *]+--([\w-]+) +(?:[A-Z.]{3,} +)?(.)", capsys.readouterr().out, re.M)
+    order = [
+        "env",
+        "agent",
+        "horizon",
+        "runs",
+        "seed",
+        "workers",
+        "delay",
+        "batch",
+        "out",
+        "plot",
+        "scheduler",
+        "format",
+    ]
+    shared = [(name, start) for name, start in lines if name in order]
+    assert len(shared) > 5
+    assert shared == sorted(shared, key=lambda line: order.index(line[0]))
+    assert all(start.isupper() for _, start in shared)
+
+
+def test_a_path_may_start_at_home_but_may_not_be_empty(tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    assert app.parse_args(["run", "--out=~/a"])[1].kwargs["out"] == tmp_path / "a"
+    with pytest.raises(CycloptsError, match="empty"):
+        app.parse_args(["run", "--out", ""], exit_on_error=False)
+
+
+def test_a_runs_number_is_not_rounded():
+    with pytest.raises(CycloptsError, match="whole number"):
+        app.parse_args(
+            ["trace", "--env", "E", "--agent", "A", "--run", "1", "2.5"], exit_on_error=False
+        )
 
 
 def test_options_reach_the_study(tmp_path):

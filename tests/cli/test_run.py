@@ -1,5 +1,6 @@
 """`gym-bandits run`, in this process and, for signals, in its own."""
 
+import contextlib
 import json
 import signal
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from gym_bandits import benchmark, load
@@ -193,6 +195,28 @@ def test_resuming_gives_the_uninterrupted_result(run, start, name):
     assert f"Reusing {stored.summary()['runs'].sum()} of 600 runs" in err
     whole = benchmark(ENV, ["ucb1", "mine.py:Mine"], horizon=10, runs=300, workers=1)
     assert load("out").curves().equals(whole.curves())
+
+
+def test_workers_end_when_their_parent_is_killed(start):
+    Path("slowly").touch()
+    process = start("--env", ENV, "--agent", "mine.py:Mine", "--horizon", "2e4", "--workers", "2")
+    parent = psutil.Process(process.pid)
+    while not any("LokyProcess" in str(child.cmdline()) for child in parent.children()):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.2)
+    children = parent.children()
+    process.kill()
+    deadline = time.monotonic() + 60
+    while (alive := list(filter(is_alive, children))) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    for child in alive:
+        child.kill()
+    assert not alive
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")

@@ -1,5 +1,9 @@
 import csv
 import io
+import signal
+import sys
+import threading
+import time
 import tracemalloc
 
 import gymnasium as gym
@@ -11,8 +15,11 @@ from scipy import stats
 import gym_bandits
 from gym_bandits import InputError, benchmark, make_agent, run_seeds, trace
 from gym_bandits.cli import app
+from gym_bandits.sim.compiled_job import CompiledJob
 from gym_bandits.sim.jobs import RunError
-from gym_bandits.study.execution import tracer
+from gym_bandits.sim.loop import PULLS, STOP
+from gym_bandits.study import suites
+from gym_bandits.study.execution import progress, tracer
 
 QUIET = {"workers": 1, "progress": False}
 COINS = "Bandit-Bernoulli-v0(n_arms=3, resample=True, shuffle=True)"
@@ -90,6 +97,96 @@ def test_watching_a_strangers_agent_by_hand():
         (2, 1, 0, None, 1, 0.5, [1, 0], 2, 2, "=old"),
         (3, 0, 1, None, 1, 0.25, [1, 0], 2, 4, "=old"),
     ]
+
+
+class Untidy(Turns):
+    """Its attributes change their type or size, within a run or from one run to the next."""
+
+    def __init__(self, n_arms, seed):
+        super().__init__(n_arms, seed)
+        self.is_first = seed == run_seeds(0, range(1))[0, 1]
+        self.history, self.parts = [[], [0]], [len]
+        self.scores = [0, 0] if self.is_first else [0.5, 0]
+        self.alarms = [] if self.is_first else [7]
+        self.note = "first" if self.is_first else None
+
+
+@pytest.mark.parametrize("out", [None, "pulls.parquet"])
+def test_watching_untidy_attributes(out, tmp_path):
+    watch = ["history", "parts", "scores", "note"]
+    pulls = trace(COINS, Untidy, horizon=1, runs=[0, 2], watch=watch, out=out and tmp_path / out)
+    assert pulls.lazy().select(watch).collect().rows() == [
+        ("[[], [0]]", str([len]), [0, 0], "first"),
+        ("[[], [0]]", str([len]), [0.5, 0], None),
+    ]
+
+
+def test_a_size_may_differ_between_runs_except_in_a_file(tmp_path):
+    settings = {"horizon": 1, "runs": [0, 2], "watch": "alarms"}
+    assert trace(COINS, Untidy, **settings)["alarms"].to_list() == [[], [7]]
+    with pytest.raises(InputError, match=r"alarms is .* in later ones"):
+        trace(COINS, Untidy, out=tmp_path / "pulls.parquet", **settings)
+
+
+class Sampler(Turns):
+    """Estimates its probabilities with the generator that also chooses its arms."""
+
+    def __init__(self, n_arms, seed):
+        super().__init__(n_arms, seed)
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, obs=None):
+        return self.rng.integers(self.n_arms)
+
+    def probability(self, arm):
+        return np.mean(self.rng.integers(self.n_arms, size=50) == arm)
+
+
+@pytest.mark.parametrize("looking", [{}, {"propensities": False, "watch": "act"}])
+def test_looking_may_not_change_the_pulls(looking):
+    with pytest.raises(InputError, match="pulls other arms"):
+        trace(COINS, Sampler, horizon=30, **looking)
+
+
+def test_an_unseeded_agent_is_traced_with_a_note(caplog):
+    assert trace(COINS, lambda n_arms, seed: Sampler(n_arms, None), horizon=50).height == 50
+    assert "The seed does not fix" in caplog.text
+
+
+def test_a_suites_run_by_its_labels(monkeypatch):
+    envs = {"K = 3": suites.suite.shuffled("Bernoulli", 30, n_arms=3)}
+    small = suites.Suite("small-v1", "", envs, "", 4, by_contexts={"best": ("ucb1", "linucb")})
+    monkeypatch.setitem(suites.SUITES, small.name, small)
+    record = benchmark(suite=small.name, **QUIET).record("K = 3", "best")
+    assert trace("K = 3", "best", suite=small.name, runs=[3])["regret"][-1] == pytest.approx(
+        record.values("regret")[3]
+    )
+    with pytest.raises(InputError, match="Did you mean 'K = 3'"):
+        trace("K=3", "best", suite=small.name)
+
+
+def test_a_long_trace_says_so(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "LONG_SECONDS", 0)
+    trace(COINS, Turns, horizon=5)
+    assert "will take about" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+def test_ctrl_c_stops_the_machine_code(monkeypatch):
+    controls, fill = [], CompiledJob.fill
+
+    def interrupted(job, runs, recorder, control):
+        controls.append(control)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        time.sleep(1)
+        fill(job, runs, recorder, control)
+
+    monkeypatch.setattr(CompiledJob, "fill", interrupted)
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        trace(COINS, "ucb1", horizon=5000)
+    signal.signal(signal.SIGUSR1, usual)
+    assert (controls[0][STOP], controls[0][PULLS]) == (1, 0)
 
 
 def test_probabilities_that_do_not_compile():
@@ -174,6 +271,8 @@ def test_a_failure_leaves_no_file(tmp_path, monkeypatch):
         ({"watch": "indexes"}, "indices"),
         ({"watch": "counts[0]"}, "takes names"),
         ({"propensities": "no"}, "propensities"),
+        ({"progress": "no"}, "progress"),
+        ({"watch": "observe"}, "Cannot watch observe: TypeError"),
         ({"watch": 3}, "takes names"),
         ({"runs": []}, "at least one run"),
         ({"runs": [1, 1]}, "each once"),
@@ -220,3 +319,16 @@ def test_the_command(capsys, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match="exclude each other"):
         run("--runs", 2)
+
+
+@pytest.mark.parametrize("agent", ["Broken", "Broken(c=0)"])
+def test_the_command_names_an_agents_failure(agent, capsys, tmp_path):
+    (path := tmp_path / "mine.py").write_text(
+        "class Broken:\n"
+        "    def __init__(self, n_arms, seed, c=1): 1 / c\n"
+        "    def act(self, obs): 1 / 0\n"
+        "    observe = print\n"
+    )
+    command = ["trace", "--env", COINS, "--agent", f"Ours={path}:{agent}"]
+    assert app(command, result_action="return_value") == 1
+    assert "run 0, round 1: ZeroDivisionError" in capsys.readouterr().err
