@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from cyclopts import Parameter, Token
 
@@ -64,7 +64,11 @@ Specs = Annotated[list[str] | None, _SEVERAL]
 Flag = Annotated[bool, Parameter(negative=())]
 Format = Literal["table", "json", "csv"]
 Command = TypeVar("Command", bound=Callable[..., Any])
-_OPTION_TYPES: dict[type, Any] = {int: Count, bool: Annotated[bool | None, Parameter(negative=())]}
+_OPTION_TYPES: dict[type, Any] = {
+    int: Count,
+    bool: Annotated[bool | None, Parameter(negative=())],
+    Path: Annotated[Path | None, Parameter(converter=_path)],
+}
 
 
 def with_options(settings: dict[str, Setting]) -> Callable[[Command], Command]:
@@ -82,15 +86,15 @@ def with_options(settings: dict[str, Setting]) -> Callable[[Command], Command]:
             hint = _OPTION_TYPES.get(kind, kind | None)
             options.setdefault(name, own[-1].replace(name=name, default=None, annotation=hint))
         for name, option in options.items():
-            converter = {"converter": _path} if option.annotation == Path | None else {}
-            hint = Annotated[option.annotation, Parameter(help=texts.get(name), **converter)]
+            kind = _OPTION_TYPES[Path] if option.annotation == Path | None else option.annotation
+            hint = Annotated[kind, Parameter(help=texts.get(name))]
             options[name] = option.replace(annotation=hint)
             command.__annotations__[name] = hint
         order = [*_FIRST, *(name for name in options if name not in _LAST), *_LAST]
         vars(command)["__signature__"] = inspect.Signature(
             sorted(options.values(), key=lambda option: (option.kind, order.index(option.name)))
         )
-        return _arms_shown()(_failure_explained(command))
+        return cast(Command, _arms_shown()(_failure_explained(command)))
 
     return decorate
 
@@ -134,11 +138,11 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def labelled(specs: list[str] | None) -> list[Any] | None:
     """The entries of a study, where `LABEL=SPEC` gives one a label."""
-    return specs and list(map(_entry, specs))
+    return specs and list(map(entry, specs))
 
 
-def _entry(text: str) -> Any:
-    """Both a label and a spec's arguments may hold equals signs, so each is tried in turn."""
+def entry(text: str) -> Any:
+    """A spec, or `{label: spec}`. Both may hold equals signs, so each sign is tried in turn."""
     for at in (-1, *(at for at, char in enumerate(text) if char == "=")):
         label, spec = text[: max(at, 0)].strip(), text[at + 1 :].strip()
         with contextlib.suppress(InputError):

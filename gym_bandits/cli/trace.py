@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gym_bandits.cli.options import Counts, Format, Specs, given, labelled, note, with_options
+from gym_bandits.cli.options import Counts, Format, Specs, entry, given, note, with_options
 from gym_bandits.errors import InputError
 from gym_bandits.report.terminal import render_frame
 from gym_bandits.study.benchmark import benchmark
@@ -33,10 +33,8 @@ def run(
     options = given(options)
     if run and options.setdefault("runs", run) is not run:
         raise InputError("--run and --runs exclude each other. Give one.")
-    if "suite" not in options:  # a suite's labels hold equals signs
-        [env] = labelled([env]) or ()
-    [agent] = labelled([agent]) or ()
-    pulls = trace(env, agent, watch=watch or (), propensities=propensities, **options)
+    pair = env if "suite" in options else entry(env), entry(agent)  # a suite's labels hold =
+    pulls = trace(*pair, watch=watch or (), propensities=propensities, **options)
     files = {"Pulls": options.get("out"), "Plot": options.get("plot")}
     for kind, path in given(files).items():
         note(f"{kind}: {path}")

@@ -55,7 +55,7 @@ def trace(
     Args:
         env: One environment, as in `benchmark`.
         agent: One agent, as in `benchmark`.
-        suite: A suite. The environment is then one of its labels, and the agent may be.
+        suite: A suite. Its environments and baselines can then be named by their labels.
         runs: The first so many runs. By default, one. In Python, it may list their numbers, from 0.
         watch: The agent's attributes, such as "indices" or "model.learning_rate", each read just
             after it has chosen. A method is called. "env.means" is each action's true mean.

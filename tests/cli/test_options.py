@@ -34,20 +34,8 @@ def test_help_describes_every_setting(command, function, capsys):
 def test_shared_options_have_one_order_and_a_description(command, capsys):
     app([command, "--help"], console=Console(width=300), result_action="return_value")
     lines = re.findall(r"^│[ *]+--([\w-]+) +(?:[A-Z.]{3,} +)?(.)", capsys.readouterr().out, re.M)
-    order = [
-        "env",
-        "agent",
-        "horizon",
-        "runs",
-        "seed",
-        "workers",
-        "delay",
-        "batch",
-        "out",
-        "plot",
-        "scheduler",
-        "format",
-    ]
+    order = ["env", "agent", "horizon", "runs", "seed", "workers", "delay", "batch", "out", "plot"]
+    order += ["scheduler", "format"]
     shared = [(name, start) for name, start in lines if name in order]
     assert len(shared) > 5
     assert shared == sorted(shared, key=lambda line: order.index(line[0]))
