@@ -3,6 +3,7 @@
 import html
 import json
 import math
+import os
 import re
 from collections.abc import Callable
 from os import PathLike
@@ -21,7 +22,7 @@ COLUMN_WIDTH, PAGE_WIDTH = 3.25, 5.5
 
 
 def picture_path(name: str | PathLike[str]) -> Path:
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~typo)
     checks.one_of("ending of the plot's file:", path.suffix.lower(), (".png", ".pdf", ".svg"))
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")
@@ -35,6 +36,15 @@ def clean_width(width: object) -> float:
 def plain(text: str) -> str:
     """The text on one line, with control characters spelt out."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def short_name(env: str) -> str:
+    """An environment's label as figures and a paper's table show it, where room is scarce.
+
+    >>> short_name("Bandit-Bernoulli-v0(n_arms=2)"), short_name("Two coins")
+    ('Bernoulli(n_arms=2)', 'Two coins')
+    """
+    return re.sub(r"^Bandit-(\w+)-v0\b", r"\1", env)
 
 
 def fold(

@@ -13,24 +13,27 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.core.plain import PlainAgent, PlainAgentInContext
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
+from gym_bandits.jit import warm_up
 from gym_bandits.jit.block import packed
 from gym_bandits.jit.cache import EntryPoint
 from gym_bandits.jit.compiling import Copies, is_compiled, use_python
 from gym_bandits.jit.layout import PACKED_REF
 from gym_bandits.jit.native import native, working_time
-from gym_bandits.jit.trial import users_classes
+from gym_bandits.jit.trial import users_classes, users_line
+from gym_bandits.rl.randomness import PrivateRandomness, global_generators
 from gym_bandits.sim import loop
 from gym_bandits.sim.feedback import LateFeedback, LateFeedbackInContext
 from gym_bandits.sim.recorders import Recorder, RegretCurves
 
 
 class RunError(Exception):
-    """An agent or a bandit raised. The message names the run and the round."""
+    """An agent or a bandit raised. The message names the run, the round and the user's line."""
 
     @classmethod
     def at(cls, run: int, pulls_done: int, error: Exception) -> "RunError":
         words = " ".join(map(str, error.args))
-        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}")
+        line = "" if (line := users_line(error).rstrip()) in words else line
+        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}{line}")
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,9 @@ class Job:
 
     needs_process: ClassVar[bool] = False  # it would disturb the caller's global state
     frees_gil = False
-    failed_trial = False  # and so its users' classes run as Python
+    failed_trial = False  # if so, the user's classes run as Python
     usual_pull_seconds = 3e-6  # a guess, until its first runs are timed
-    together = 1  # how many runs it likes to be given at once
+    together = 1  # the best number of runs to give it at once
     leaps = False  # it skips over rounds, and so follows other sample paths than stepping would
 
     def prepare(self) -> None:
@@ -77,9 +80,11 @@ class Job:
     def play(self, runs: range, control: Ints) -> Any:
         """If `control[STOP]` gets set, this returns early and the chunk is worthless."""
         self.prepare()
-        recorder, start = self.recorder_for(runs), working_time()
+        recorder, warmed, start = self.recorder_for(runs), warm_up.seconds_so_far(), working_time()
         self.fill(runs, recorder, control)
-        return recorder.chunk(working_time() - start)
+        # Runs that began as Python say nothing of what a pull costs, so they get no time.
+        is_timed = warm_up.seconds_so_far() == warmed
+        return recorder.chunk(working_time() - start if is_timed else math.nan)
 
     def recorder_for(self, runs: range) -> Recorder:
         seeds = run_seeds(self.rules.seed, runs)
@@ -88,7 +93,8 @@ class Job:
     def fill(self, runs: range, recorder: Recorder, control: Ints) -> None:
         bandit, seeds = _BanditRuns(self, recorder), run_seeds(self.rules.seed, runs)
         try:
-            self.drive(bandit, seeds, control)
+            with PrivateRandomness(0, uses_torch=False):
+                self.drive(bandit, seeds, control)
         except Exception as error:
             if not control[loop.STOP]:
                 raise RunError.at(runs[bandit.run], bandit.whole_rounds(error), error) from error
@@ -144,6 +150,7 @@ class _BanditRuns:
         prototype = job.as_trusted(copy.deepcopy(job.bandit)) if job.failed_trial else job.bandit
         self.copies, self.recorder = Copies(prototype), recorder
         self.live, self.run = job.bandit, -1
+        self.global_generators = global_generators().values()
 
     def renew(self) -> None:
         previous, self.live = self.live, self.copies.fresh()
@@ -165,6 +172,9 @@ class _BanditRuns:
         return True
 
     def _begin_episode(self, seed: int, episode: int) -> None:
+        # A user's code may draw from these. Unseeded, two workers could repeat each other's runs.
+        for generator in self.global_generators:
+            generator.seed(seed % 2**32)
         self.run += 1
         self.renew()
         self.live._bound_begin(seed, episode)
@@ -173,6 +183,6 @@ class _BanditRuns:
         self._record(agent, run, checkpoint)
 
     def whole_rounds(self, error: Exception) -> int:
-        """The bandit has already counted a round whose reward the agent choked on."""
+        """The rounds before the error. The bandit has counted one more if `observe` raised."""
         names = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
         return self.live.t - ("_take_reward" in names and "_play_round" not in names)
