@@ -107,8 +107,9 @@ def _failure_explained(command: Any) -> Any:
         try:
             return command(*arguments, **options)
         except (BenchmarkError, RunError) as error:
-            for line in str(error).splitlines():
-                note(f"Failed: {line}" if isinstance(error, RunError) else line)
+            text = f"Failed in {error}" if isinstance(error, RunError) else str(error)
+            for line in text.splitlines():
+                note(line)
             return 1
 
     return explained

@@ -122,7 +122,7 @@ def software() -> str:
 
 def play(job: Job, runs: range, control: Ints) -> tuple[Any, float]:
     """The chunk, and the time that it took by the clock: an agent may wait as well as compute."""
-    # Python agents and learners may seed global generators, which threads would share.
+    # A run in Python seeds the global generators, which threads would share.
     with contextlib.nullcontext() if job.frees_gil else _ONE_AT_A_TIME:
         job.prepare()
         start = time.perf_counter()

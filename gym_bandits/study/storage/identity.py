@@ -26,7 +26,7 @@ from gym_bandits.jit.packages import checkout_of, is_own, module_of, versions_of
 from gym_bandits.sim.jobs import Job
 
 _CACHED = type(functools.cache(len))
-# Their state differs in every process, and code that relies on it seeds them first.
+# Their state differs in every process, and each run seeds them first.
 _GLOBAL_GENERATORS = [getattr(module.random, "__self__", None) for module in (random, np.random)]
 # What these packages do in a run is fixed by their versions and by the values that they get.
 _TRUSTED = {"gym_bandits", "gymnasium", "numba", "numpy", "scipy", *sys.stdlib_module_names}
