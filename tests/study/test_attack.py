@@ -1,3 +1,4 @@
+import inspect
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,6 +13,7 @@ from gym_bandits.cli import app
 from gym_bandits.core.specs import parse_spec
 from gym_bandits.study import attack as search
 from gym_bandits.study import suites, traps
+from gym_bandits.study.study import Study
 
 QUIET = {"workers": 1, "progress": False}
 
@@ -57,13 +59,13 @@ def test_what_a_search_finds_with_no_known_traps(agent, least, most, monkeypatch
 
 
 def test_the_figure_is_a_benchmark_of_runs_that_chose_nothing(monkeypatch):
-    seeds = []
+    seeds, run = [], Study.run
 
-    def spy(*entries, **settings):
-        seeds.append(settings["seed"])
-        return benchmark(*entries, **settings)
+    def spy(study, executor):
+        seeds.append(study.provenance["seed"])
+        return run(study, executor)
 
-    monkeypatch.setattr(search, "benchmark", spy)
+    monkeypatch.setattr(Study, "run", spy)
     found = attack("ucb1", n_arms=4, trials=120, seed=3, delay=2, runs=50)
     assert seeds.count(3) == 1 < len(seeds)
     again = benchmark(found.env, "ucb1", seed=3, delay=2, runs=50, **QUIET).summary()
@@ -122,12 +124,49 @@ def test_the_picture_shows_the_trap():
         ("ucb1", {"seed": -1}, "seed"),
         ("ucb1", {"fixed_arms": "yes"}, "fixed_arms"),
         ("ucb", {}, "Did you mean"),
-        ("linucb", {}, "needs contexts"),
+        ("linucb", {}, "needs contexts, and a trap shows none"),
+        ("gittins", {"horizon": 301}, "at most 300"),
+        ("ucb1", {"checkpoints": [101]}, "checkpoint"),
+        ("ucb1", {"out": __file__}, "Cannot write"),
     ],
 )
-def test_bad_input(agent, settings, message):
+def test_bad_input_is_refused_before_any_search(agent, settings, message, capsys):
     with pytest.raises(InputError, match=message):
         attack(agent, **settings)
+    assert "Attacking" not in capsys.readouterr().err
+
+
+def test_it_takes_benchmarks_keywords():
+    ours, theirs = (inspect.signature(f).parameters for f in (gym_bandits.attack, benchmark))
+    assert list(ours.values())[4:] == list(theirs.values())[3:]
+    found = attack(Commits, trials=0, runs=2, checkpoints=iter([7]))
+    assert list(found.results.records[0].t) == [7, 100]
+
+
+def test_a_stored_trap_is_reused_while_it_holds(tmp_path, capsys):
+    hidden = tmp_path / "pulls.txt"
+
+    class Reads(Commits):
+        def act(self, obs):
+            return super().act(obs) if self.rewards else int(hidden.read_text())
+
+    def searches(agent, **settings):
+        settings = {"horizon": 20, "trials": 0, "runs": 2, "out": tmp_path / "out", **settings}
+        return attack(agent, **settings).env, "Attacking" in capsys.readouterr().err
+
+    hidden.write_text("0")
+    trap, did_search = searches(Reads)
+    assert did_search
+    assert searches(Reads, runs=3) == (trap, False)
+    [stored] = (tmp_path / "out" / "traps").iterdir()
+    stored.write_text("[0.5]")
+    with pytest.raises(InputError, match="Remove it"):
+        searches(Reads)
+    hidden.write_text("1")
+    assert searches(Reads)[1]
+    changes = {}, {"seed": 1}, {"batch": 2}, {"n_arms": 3}, {"horizon": 21}, {"trials": 1}
+    assert all(searches(Commits, **change)[1] for change in changes)
+    assert not searches(Commits, seed=9, progress=False)[1]
 
 
 def test_an_agent_that_fails_is_named_with_the_trap():
@@ -135,8 +174,10 @@ def test_an_agent_that_fails_is_named_with_the_trap():
         def observe(self, arm, reward):
             self.last = 1 / reward
 
-    with pytest.raises(BenchmarkError, match=r"Divides failed on Bandit-Adversarial-v0\(means="):
-        attack(Divides)
+    with pytest.raises(BenchmarkError, match=r"^Ours failed on Bandit-Adversarial-v0\(means=.*$"):
+        attack({"Ours": Divides})
+    with pytest.raises(BenchmarkError, match="ZeroDivisionError"):
+        attack(lambda n_arms, seed: 1 / 0)
 
 
 def test_the_command(capsys, tmp_path):
@@ -145,7 +186,8 @@ def test_the_command(capsys, tmp_path):
     [row], found = json.loads(capsys.readouterr().out), attack("ucb1", trials=0)
     assert (row["env"], row["regret"]) == (found.env, found.regret)
     app([*command, "--plot", str(tmp_path / "trap.pdf")], result_action="return_value")
-    assert f'--env "{found.env}"' in capsys.readouterr().out
+    assert capsys.readouterr().out == f"{found}\n"
+    assert str(found).startswith(f'--env "{found.env}"\nucb1 has a regret of {found.regret:#.4g}')
     assert (tmp_path / "trap.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -161,9 +203,10 @@ def small_suite(monkeypatch):
 
 
 @pytest.mark.usefixtures("small_suite")
-def test_the_suite_ranks_by_the_worst_case_whoever_else_plays(tmp_path):
+def test_the_suite_ranks_by_the_worst_case_whoever_else_plays(tmp_path, capsys):
     settings = {"suite": "small-v1", "runs": {"Commits": 10, "Guesses": 10}, **QUIET}
     results = benchmark(agents=[Commits, Guesses], out=tmp_path, **settings)
+    assert capsys.readouterr().err == ""
     board = dict(results.leaderboard().select("agent", "score").rows())
     assert next(iter(board)) == "exp3"
     for agent, score in board.items():
@@ -171,6 +214,10 @@ def test_the_suite_ranks_by_the_worst_case_whoever_else_plays(tmp_path):
         assert score == pytest.approx(max(means) / 20_000**0.5)
     alone = dict(benchmark(suite="small-v1", **QUIET).leaderboard().select("agent", "score").rows())
     assert alone == {agent: board[agent] for agent in alone}
+
+    resumed = benchmark(agents=[Commits, Guesses], out=tmp_path, **settings | {"progress": True})
+    assert "Attacking" not in capsys.readouterr().err
+    assert resumed.leaderboard().equals(results.leaderboard())
 
     record = load(tmp_path).record("Own attack, K = 2", "ucb1")
     again = benchmark(record.facts["trap"], "ucb1", runs=100, **QUIET).records[0]
