@@ -19,7 +19,7 @@ from gym_bandits.agents.parts.sum_tree import SumTree
 from gym_bandits.core.agent import SHORTEST_LEAP
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import Posterior
-from gym_bandits.maths.selection import wins_tie
+from gym_bandits.maths.selection import keep_best, wins_tie
 
 HOT_MASS = 0.25  # past this, a plain draw is cheaper than the proposals
 PROPOSAL_COST = 3  # in draws
@@ -156,13 +156,13 @@ class ThinnedSampler(ThresholdSampler):
         self, posterior: Posterior, best: int, top: float, rng: np.random.Generator
     ) -> tuple[int, float]:
         """Finish a round in which every draw is known to be under the threshold."""
+        tied = 1  # arms with no variance can tie
         for arm in range(len(self.hot)):
             if not self.is_hot[arm]:
                 draw = inf
                 while draw > self.threshold:
                     draw = posterior.sample(arm, rng)
-                if draw > top:
-                    best, top = arm, draw
+                best, top, tied = keep_best(rng, (best, top, tied), arm, draw, 1)
         self.misses += self.leader < 0
         self.work += len(self.hot)
         return best, top

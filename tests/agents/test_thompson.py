@@ -100,3 +100,15 @@ def test_it_opens_and_survives_constant_rewards(arguments, opening, reward):
 def test_it_refuses_bad_parameters(arguments, word):
     with pytest.raises(InputError, match=word):
         ThompsonSampling(2, **arguments)
+
+
+def test_arms_with_no_variance_share_the_rounds_in_which_the_leader_draws_low():
+    agent = interpreted(ThompsonSampling(3, learn_variance=True, family="gaussian", seed=0))
+    for reward in (0, 1, 2, 3, 1.5, 1.5):
+        for arm, paid in enumerate((reward, 0, 0)):
+            agent.observe(arm, paid)
+    pulls = np.bincount([agent.act() for _ in range(20_000)], minlength=3)
+    falls = stats.t(4, 1.5, np.sqrt(5 / (4 * 6))).cdf(0)
+    assert (
+        stats.chisquare(pulls, 20_000 * np.array([1 - falls, falls / 2, falls / 2])).pvalue > 1e-3
+    )
