@@ -31,7 +31,6 @@ class EXP3(Agent):
     """
 
     families = ("bernoulli",)
-    _skips_zero_rewards = True  # such a reward changes no weight
 
     def __init__(self, n_arms: int, gamma: float | None = None, **setting: Unpack[Setting]) -> None:
         super().__init__(n_arms, **setting)

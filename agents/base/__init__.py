@@ -9,6 +9,7 @@ from gym_bandits.agents.base.forgetting import DiscountedAgent as DiscountedAgen
 from gym_bandits.agents.base.forgetting import ForgettingIndexAgent as ForgettingIndexAgent
 from gym_bandits.agents.base.forgetting import ShortMemoryBeta as ShortMemoryBeta
 from gym_bandits.agents.base.forgetting import Window as Window
+from gym_bandits.agents.base.forgetting import WindowMeansAgent as WindowMeansAgent
 from gym_bandits.agents.base.greedy import GreedyAgent as GreedyAgent
 from gym_bandits.agents.base.history import DirichletAverages as DirichletAverages
 from gym_bandits.agents.base.history import HistoryAgent as HistoryAgent
@@ -31,6 +32,8 @@ from gym_bandits.agents.base.restarting import SweepingAgent as SweepingAgent
 from gym_bandits.agents.base.restarting import log_since as log_since
 from gym_bandits.agents.base.sampling import PerturbedAgent as PerturbedAgent
 from gym_bandits.agents.base.sampling import SamplingAgent as SamplingAgent
+from gym_bandits.agents.base.sampling import posterior_for as posterior_for
+from gym_bandits.agents.base.sampling import setting_for as setting_for
 from gym_bandits.agents.base.sampling import top_two_posterior as top_two_posterior
 from gym_bandits.agents.base.stopping import Confidence as Confidence
 from gym_bandits.agents.base.stopping import StoppingAgent as StoppingAgent

@@ -14,6 +14,7 @@ from gym_bandits.core.checks import Floats
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.maths.posteriors import BetaPosterior
 from gym_bandits.maths.special import log_gamma
+from gym_bandits.maths.window_means import WindowMeans
 
 MAX_WINDOW = 10**7
 MIN_WEIGHT = 1e-100  # a smaller count becomes 0, well before arithmetic on it turns slow
@@ -68,6 +69,19 @@ class ForgettingIndexAgent(IndexAgent):
 
     def _arms_are_alike(self, arm: int, other: int) -> bool:
         return self.same_clock(arm, other) and super()._arms_are_alike(arm, other)
+
+
+class WindowMeansAgent(ForgettingIndexAgent, search="lazy"):
+    """An index agent whose `index` reads only `windows`, which its `__init__` must set."""
+
+    windows: WindowMeans
+
+    def learn(self, arm: int, reward: float) -> None:
+        self.windows.add(arm, reward)
+        self.invalidate(arm)
+
+    def _arms_are_alike(self, arm: int, other: int) -> bool:
+        return self.windows.are_alike(arm, other)
 
 
 class DiscountedAgent(Agent):

@@ -4,11 +4,11 @@ from math import log
 from typing import Any, Unpack
 
 from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.agents.base.sampling import posterior_for, setting_for
 from gym_bandits.agents.parts.ties import is_opening, opening_chances
 from gym_bandits.core.agent import Setting
 from gym_bandits.core.checks import Floats
 from gym_bandits.jit.primitives import square
-from gym_bandits.maths import posteriors
 from gym_bandits.maths.exponential_families import FAMILIES, family_named
 from gym_bandits.maths.selection import Opening
 from gym_bandits.maths.special import normal_quantile
@@ -23,9 +23,9 @@ class QuantileAgent(IndexAgent, search="costly"):
     def __init__(
         self, n_arms: int, prior: Any, learn_variance: bool, /, **setting: Unpack[Setting]
     ) -> None:
-        super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
+        super().__init__(n_arms, **setting_for(setting, prior, learn_variance))
         self.prior, self.learn_variance = prior, learn_variance
-        self.posterior = posteriors.posterior_for(self, prior, learn_variance)
+        self.posterior = posterior_for(self, prior, learn_variance)
         self.first_pulls = Opening(self.n_arms, self.posterior.opening_pulls())
         self.kl = family_named(self.family)
         self.budget = 0.0  # z²/2 for the normal quantile z of a recent round

@@ -1,15 +1,26 @@
 """Agents that pull the arm with the largest random draw."""
 
-from typing import Unpack
+from typing import Any, Unpack
+
+import numpy as np
 
 from gym_bandits.agents.parts import challengers
 from gym_bandits.agents.parts.perturbation import PerturbedMeans
 from gym_bandits.agents.parts.student_thinning import StudentSampler
 from gym_bandits.agents.parts.thinning import ThinnedSampler
 from gym_bandits.agents.parts.ties import is_opening, opening_chances
+from gym_bandits.core import checks
 from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.maths.posteriors import Posterior, StudentPosterior
+from gym_bandits.errors import UnsuitableError
+from gym_bandits.maths.posteriors import (
+    BetaPosterior,
+    GammaPosterior,
+    GaussianPosterior,
+    Posterior,
+    RatePosterior,
+    StudentPosterior,
+)
 from gym_bandits.maths.selection import Opening
 
 
@@ -82,6 +93,30 @@ class PerturbedAgent(Agent):
     def learn(self, arm: int, reward: float) -> None:
         coins = self.flips(self.counts[arm])
         self.perturbed.set(arm, self.sums[arm], coins, float(self.counts[arm] + coins))
+
+
+def setting_for(setting: Setting, prior: Any, learn_variance: bool) -> Setting:
+    """The setting, with any rewards taken as Gaussian if their variance is to be learnt."""
+    if not checks.flag("learn_variance", learn_variance):
+        return setting
+    ends = setting.get("reward_range")
+    bounded = ends is not None and np.isfinite(checks.interval("reward_range", ends)).all()
+    if prior is None and (bounded or setting.get("family") in ("bernoulli", "poisson")):
+        raise UnsuitableError(
+            "Bounded and Poisson rewards can repeat, and learn_variance=True would then take an "
+            "arm's variance for 0. Leave it out, or give prior=(mean, weight, shape, scale)."
+        )
+    return {**setting, "family": "gaussian"}
+
+
+def posterior_for(agent: Agent, prior: Any, learn_variance: bool) -> Posterior:
+    """The posterior for the agent's rewards."""
+    if learn_variance:
+        return StudentPosterior(agent.n_arms, prior)
+    if agent.family == "gaussian":
+        return GaussianPosterior(agent.n_arms, agent.noise_scale, prior)
+    kinds = {"bernoulli": BetaPosterior, "poisson": GammaPosterior, "exponential": RatePosterior}
+    return kinds[agent.family](agent.n_arms, prior)
 
 
 def top_two_posterior(agent: Agent) -> challengers.ChallengerSampler:

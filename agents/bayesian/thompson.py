@@ -2,8 +2,7 @@
 
 from typing import Unpack
 
-from gym_bandits.agents.base import SamplingAgent, Setting, compiled
-from gym_bandits.maths import posteriors
+from gym_bandits.agents.base import SamplingAgent, Setting, compiled, posterior_for, setting_for
 from gym_bandits.maths.exponential_families import FAMILIES
 
 
@@ -28,7 +27,8 @@ class ThompsonSampling(SamplingAgent):
     priors are Jeffreys', after Korda, Kaufmann & Munos (2013). That for an unknown variance is flat
     in σ, since Honda & Takemura (2014) show that Jeffreys' explores too little.
 
-    Assumes: fixed arms.
+    Assumes: fixed arms. Bounded rewards that fill a small part of their range, as when an outlier
+    has stretched it, are learnt slowly. `learn_variance` does not depend on the range.
 
     Guarantee: with the defaults, on two arms with rewards in [0, 1] and gap Δ, regret is at most
     40 ln T / Δ + 48/Δ³ + 18 Δ. On Bernoulli, Gaussian, Poisson or exponential arms, regret / ln T
@@ -53,6 +53,6 @@ class ThompsonSampling(SamplingAgent):
         learn_variance: bool = False,
         **setting: Unpack[Setting],
     ) -> None:
-        super().__init__(n_arms, **posteriors.setting_for(setting, prior, learn_variance))
+        super().__init__(n_arms, **setting_for(setting, prior, learn_variance))
         self.prior, self.learn_variance = prior, learn_variance
-        self.use_posterior(posteriors.posterior_for(self, prior, learn_variance))
+        self.use_posterior(posterior_for(self, prior, learn_variance))

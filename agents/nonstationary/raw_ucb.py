@@ -3,14 +3,14 @@
 from math import inf, sqrt
 from typing import Unpack
 
-from gym_bandits.agents.base import Arm, ForgettingIndexAgent, Setting, checks, compiled
+from gym_bandits.agents.base import Arm, Setting, WindowMeansAgent, checks, compiled
 from gym_bandits.maths.window_means import WindowMeans, geometric_lengths
 
 MAX_WINDOWS = 10_000_000  # of all arms together; each takes 24 bytes
 
 
 @compiled
-class RAWUCB(ForgettingIndexAgent, search="lazy"):
+class RAWUCB(WindowMeansAgent):
     """For arms that only get worse: each arm's lowest upper bound, over windows of its rewards.
 
     Rule: pull each arm once, then the largest min over h of mean_h + σ √(2 α ln t / h), where
@@ -53,10 +53,3 @@ class RAWUCB(ForgettingIndexAgent, search="lazy"):
             mean = self.windows.means[arm.number, window]
             lowest = min(lowest, mean + root * self.widths[window])
         return lowest
-
-    def learn(self, arm: int, reward: float) -> None:
-        self.windows.add(arm, reward)
-        self.invalidate(arm)
-
-    def _arms_are_alike(self, arm: int, other: int) -> bool:
-        return self.windows.are_alike(arm, other)

@@ -6,16 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.agent import Agent, Setting
 from gym_bandits.core.checks import Floats
-from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.compiling import compiled
 from gym_bandits.jit.primitives import square
 from gym_bandits.maths import samplers, special, winning
 from gym_bandits.maths.divergences import poisson_kl
 from gym_bandits.maths.exponential_families import Bernoulli, ExponentialFamily, Gaussian, Poisson
-from gym_bandits.maths.priors import beta_prior as beta_prior
-from gym_bandits.maths.priors import gamma_prior, prior_numbers, student_prior
+from gym_bandits.maths.priors import beta_prior, gamma_prior, prior_numbers, student_prior
 from gym_bandits.maths.special import log_peak_mass, stirling_remainder
 
 LEAST_TIME = 1e-100  # stands for a sum of exponential rewards that is 0
@@ -325,27 +322,3 @@ class StudentPosterior(Posterior):
     def minorant(self, arm: int) -> tuple[float, float]:
         squared_scale = self.squared_scale(arm)
         return self.mode(arm), 1 / squared_scale if squared_scale > 1e-300 else inf
-
-
-def setting_for(setting: Setting, prior: Any, learn_variance: bool) -> Setting:
-    """The setting, with any rewards taken as Gaussian if their variance is to be learnt."""
-    if not checks.flag("learn_variance", learn_variance):
-        return setting
-    ends = setting.get("reward_range")
-    bounded = ends is not None and np.isfinite(checks.interval("reward_range", ends)).all()
-    if prior is None and (bounded or setting.get("family") in ("bernoulli", "poisson")):
-        raise UnsuitableError(
-            "Bounded and Poisson rewards can repeat, and learn_variance=True would then take an "
-            "arm's variance for 0. Leave it out, or give prior=(mean, weight, shape, scale)."
-        )
-    return {**setting, "family": "gaussian"}
-
-
-def posterior_for(agent: Agent, prior: Any, learn_variance: bool) -> Posterior:
-    """The posterior for the agent's rewards."""
-    if learn_variance:
-        return StudentPosterior(agent.n_arms, prior)
-    if agent.family == "gaussian":
-        return GaussianPosterior(agent.n_arms, agent.noise_scale, prior)
-    kinds = {"bernoulli": BetaPosterior, "poisson": GammaPosterior, "exponential": RatePosterior}
-    return kinds[agent.family](agent.n_arms, prior)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.agents import EXP3
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Ints
 from gym_bandits.core.recipe import Recipe
@@ -47,7 +48,7 @@ class CompiledJob(Job):
         """A new agent, bandit and stepper."""
         agent = self.with_feedback_rules(self.recipe.build(self.bandit, seed))
         stepper = Leaps if self.leaps else self.rules.stepper
-        if stepper is loop.Steps and vars(type(agent)).get("_skips_zero_rewards"):
+        if stepper is loop.Steps and type(agent) is EXP3:  # a reward of 0 changes no weight
             stepper = loop.StepsSortedByReward
         return agent, copy.deepcopy(self.bandit), stepper()
 
