@@ -68,9 +68,10 @@ class Attack:
 
     def __str__(self) -> str:
         [record] = self.results.records
+        error, runs = (f" ± {show(self.stderr)}", "runs") if record.runs > 1 else ("", "run")
         return (
-            f'--env "{self.env}"\n{plain(record.agent)} has a regret of {show(self.regret)} ± '
-            f"{show(self.stderr)} there, over {record.runs:,} runs that took no part in the search."
+            f'--env "{self.env}"\n{plain(record.agent)} has a regret of {show(self.regret)}{error} '
+            f"there, over {record.runs:,} {runs} that took no part in the search."
         )
 
     def plot(self, *, ax: Any = None, width: float | None = None) -> "Figure":
@@ -120,7 +121,7 @@ def attack(
         BenchmarkError: If the agent fails on any trap. The message names that trap.
     """
     settings = {name: value for name, value in locals().items() if name in with_defaults({})}
-    if len(players := recipes([agent])) > 1:
+    if len(players := recipes(agent)) > 1:
         raise InputError("An attack is on one agent. Give one.")
     [(label, recipe)] = players.items()
     trials = None if trials is None else checks.integer("trials", trials, 0, MAX_TRIALS)
@@ -213,8 +214,8 @@ class _Search:
     def searched(self, shown: Display) -> Floats:
         LOG.info("Attacking %s on %d arms", plain(self.label), self.traps.n_arms)
         shown.follow(self.seconds_left)
-        # The starts enter the finals too, since few runs may leave them for rare, large losses.
-        points = np.unique([*self.evolved(shown), *self.starts], axis=0)
+        # The starts compete again, since on few runs a rare, large loss may have ousted them.
+        points = np.unique([*self.evolved(shown), *self.starts, *self.traps.late_gaps()], axis=0)
         runs = self.effort.runs
         for places, next_runs in (*self.effort.finals, (1, 0)):
             regrets = self.regrets(points, runs, next(self.seeds)).mean(axis=1)

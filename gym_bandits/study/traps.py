@@ -6,6 +6,7 @@ the other arms share, so the search does not grow with their number.
 
 import itertools
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,7 @@ class Traps:
 
     def starts(self) -> list[Floats]:
         """Fixed arms with gaps around √(K / T), leaders that change once, and the known traps."""
-        gaps = (min(size * (self.n_arms / self.horizon) ** 0.5, 0.5) for size in (1, 4, 16))
-        fixed = [[0.5 + gap, 0.5, 0.5] for gap in gaps] + [[1.0, 0.0, 0.0]]
+        fixed = [[0.5 + self.gap(size), 0.5, 0.5] for size in (1, 4, 16)] + [[1.0, 0.0, 0.0]]
         traps = [([0.01, 0.2][: self.pieces - 1], [means] * self.pieces) for means in fixed]
         if self.pieces == PIECES:
             switches = np.geomspace(min(self.n_arms / self.horizon, 0.25), 0.25, 4)
@@ -75,6 +75,22 @@ class Traps:
                 (ends, [[*row, row[np.argmin(rows[-1])]] for row in rows])
                 for ends, rows in KNOWN.values()
             ]
+        return self.points(traps)
+
+    def late_gaps(self) -> list[Floats]:
+        """Arms that are hard to tell apart, until one pays 1 in the last quarter.
+
+        Exponential weights do about their worst there, and a short search seldom finds it.
+        """
+        early = [[self.gap(3), 0, 0], [self.gap(1), 0, 0], [0, self.gap(1), 0], [0.5, 0.5, 0.5]]
+        traps = [([0.75, 1.0], [means, [1, 0, 0], [1, 0, 0]]) for means in early]
+        return self.points(traps) if self.pieces == PIECES else []
+
+    def gap(self, size: float) -> float:
+        return min(size * sqrt(self.n_arms / self.horizon), 0.5)
+
+    def points(self, traps: list[Any]) -> list[Floats]:
+        """Traps in the form of `KNOWN`, as distinct points."""
         points = (
             np.concatenate([np.cbrt(ends), np.array(rows)[:, : self.groups].ravel()])
             for ends, rows in traps

@@ -104,6 +104,11 @@ def test_a_trap_by_hand():
     assert space.arguments(np.array([0.5, 0.1, *means[:3] * 3]))["changes"] == []
 
 
+def test_a_search_with_no_trials_finds_the_late_gap_that_hurts_exponential_weights():
+    found = attack("exp3-ix", horizon=2000, trials=0)
+    assert parse_spec(found.env)[1]["changes"] == [1500]
+
+
 def test_the_picture_shows_the_trap():
     found = attack("ucb1", trials=0)
     trap, (left, right) = parse_spec(found.env)[1], found.plot().axes
@@ -124,6 +129,7 @@ def test_the_picture_shows_the_trap():
         ("ucb1", {"seed": -1}, "seed"),
         ("ucb1", {"fixed_arms": "yes"}, "fixed_arms"),
         ("ucb", {}, "Did you mean"),
+        (["ucb1", "exp3"], {}, "one agent"),
         ("linucb", {}, "needs contexts, and a trap shows none"),
         ("gittins", {"horizon": 301}, "at most 300"),
         ("ucb1", {"checkpoints": [101]}, "checkpoint"),
