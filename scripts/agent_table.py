@@ -1,11 +1,9 @@
 """Rewrite the two tables in docs/agents.md from the catalogue and a fresh benchmark."""
 
-import platform
 import re
 from pathlib import Path
 
 import cyclopts
-import polars as pl
 
 import gym_bandits
 from gym_bandits.agents import CATALOGUE
@@ -42,10 +40,10 @@ NAMES = [name for name, target in CATALOGUE.items() if target.startswith("gym_ba
 UNMEASURED = ("best arm", "contexts", "changing arms, at known rounds")
 MEASURED = [name for name in NAMES if not SETTING_OF[name].startswith(UNMEASURED)]
 RUNS = 400
-TIMED, NOT_TIMED = "Ten arms", "not timed"
 INSTANCES = {
     "Short": "Bandit-Bernoulli-v0(n_arms=2, resample=True, horizon=100)",
-    TIMED: "Bandit-Bernoulli-v0(means=[.9, .8, .8, .8, .7, .7, .7, .6, .6, .6], horizon=10_000)",
+    "Ten arms": "Bandit-Bernoulli-v0(means=[.9, .8, .8, .8, .7, .7, .7, .6, .6, .6], "
+    "horizon=10_000)",
     "Clicks": "Bandit-Bernoulli-v0(means=[.1, .05, .05, .05, .02, .02, .02, .01, .01, .01], "
     "horizon=10_000)",
     "Phases": "Bandit-Adversarial-v0(n_arms=10, gap=0.125, horizon=10_000)",
@@ -71,36 +69,25 @@ def facts() -> str:
     return markdown(["Agent", "Class", "Setting", "Rewards", "Needs the horizon"], rows, "---")
 
 
-def measured_row(name: str) -> list[str]:
-    summaries: dict[str, pl.DataFrame] = {}
-    for label, env in INSTANCES.items():
-        try:
-            summaries[label] = gym_bandits.benchmark(env, name, runs=RUNS, workers=1).summary()
-        except InputError as refusal:
-            print(f"{name} on {label}: {refusal}")
-    cells = dict.fromkeys(["cost", *INSTANCES], "–")
-    for label, summary in summaries.items():
-        row = summary.row(0, named=True)
-        prefix = "dynamic_" if label == "Changes" else ""
-        regret, stderr = row[f"{prefix}regret"], row[f"{prefix}stderr"]
-        digits = 2 if label == "Short" else 1 if abs(regret) < 100 else 0
-        cells[label] = f"{regret:,.{digits}f} ± {max(stderr, 10**-digits):,.{digits}f}"
-        if label == TIMED:
-            cells["cost"] = f"{float(format(row['ns_per_pull'], '.2g')):,g}"
-    return [*cells.values()]
+def measured_cell(name: str, label: str) -> str:
+    try:
+        row = gym_bandits.benchmark(INSTANCES[label], name, runs=RUNS).summary().row(0, named=True)
+    except InputError as refusal:
+        print(f"{name} on {label}: {refusal}")
+        return "–"
+    prefix = "dynamic_" if label == "Changes" else ""
+    regret, stderr = row[f"{prefix}regret"], row[f"{prefix}stderr"]
+    digits = 2 if label == "Short" else 1 if abs(regret) < 100 else 0
+    return f"{regret:,.{digits}f} ± {max(stderr, 10**-digits):,.{digits}f}"
 
 
-def measurements(old: str, names: list[str], timed: bool) -> str:
+def measurements(old: str, names: list[str]) -> str:
     """The table in `old`, with these agents' rows measured afresh."""
     found = re.findall(r"^\| `(.+?)` \| (.+) \|$", old, flags=re.MULTILINE)
     cells = {name: row.split(" | ") for name, row in found}
-    for name in names:
-        cost, *regrets = measured_row(name)
-        if not timed and cost != "–":
-            cost = cells.get(name, [NOT_TIMED])[0]
-        cells[name] = [cost, *regrets]
+    cells |= {name: [measured_cell(name, label) for label in INSTANCES] for name in names}
     rows = [[f"`{name}`", *cells[name]] for name in MEASURED if name in cells]
-    return markdown(["Agent", "ns per pull", *INSTANCES], rows, "--:")
+    return f"{markdown(['Agent', *INSTANCES], rows, '--:')}\n{RUNS:,} runs each, with seed 0.\n"
 
 
 def inside_markers(name: str) -> re.Pattern[str]:
@@ -111,23 +98,17 @@ def between_markers(page: str, name: str, text: str) -> str:
     return inside_markers(name).sub(lambda _: text, page)
 
 
-def main(
-    *agents: str, timed: bool = True, hardware: str = platform.machine(), page: Path = PAGE
-) -> None:
+def main(*agents: str, page: Path = PAGE) -> None:
     """Measure the agents, by default all that minimise regret without contexts; rewrite the page.
 
     Args:
-        agents: The rows to measure. The others stay, as does the page's name for the processor.
-        timed: Whether to write the costs, which needs an idle machine.
-        hardware: The processor, as the page should name it when every row is timed.
+        agents: The rows to measure. The others stay.
         page: The Markdown file that holds the markers.
     """
     names = [checks.one_of("agent", name, MEASURED) for name in agents] or MEASURED
     text = page.read_text(encoding="utf-8")
-    old, method = inside_markers("measured").findall(text)[0].split("\n\n")
-    if timed and not agents:
-        method = f"{RUNS:,} runs each, with seed 0, on one core of {hardware}.\n"
-    tables = {"facts": facts(), "measured": f"{measurements(old, names, timed)}\n{method}"}
+    [old] = inside_markers("measured").findall(text)
+    tables = {"facts": facts(), "measured": measurements(old, names)}
     for name, table in tables.items():
         text = between_markers(text, name, table)
     page.write_text(text, encoding="utf-8")

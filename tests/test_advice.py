@@ -79,12 +79,10 @@ def test_it_writes_regrets_stuck_runs_refusals_and_errors(advice, page, monkeypa
         advice.main("bonded", page=page)
 
 
-@pytest.mark.parametrize("timed", [False, True])
-def test_measuring_one_agent_leaves_the_other_rows(advice, page, monkeypatch, timed):
+def test_measuring_one_agent_leaves_the_other_rows(advice, page, monkeypatch):
     script, old = importlib.import_module("agent_table"), page.read_text("utf-8").splitlines()
-    monkeypatch.setattr(script, "measured_row", lambda name: ["0.1", *"abcde"])
-    script.main("ucb1", timed=timed, page=page)
+    monkeypatch.setattr(script, "measured_cell", lambda name, label: label[0])
+    script.main("ucb1", page=page)
     new = page.read_text("utf-8").splitlines()
-    [(before, after)] = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
-    cost = "0.1" if timed else before.split(" | ")[1]
-    assert after == f"| `ucb1` | {cost} | a | b | c | d | e |"
+    changed = [after for before, after in zip(old, new, strict=True) if before != after]
+    assert changed == ["| `ucb1` | S | T | C | P | C |"]
