@@ -15,7 +15,7 @@ Prior = tuple[float, float] | None
 
 
 class BetaPriorAgent(Agent):
-    """Counts `successes` from a Beta(`a`, `b`) prior. A reward r is one with probability r."""
+    """Counts `successes` from a Beta(`a`, `b`) prior. A reward r is a success with chance r."""
 
     families = ("bernoulli",)
 

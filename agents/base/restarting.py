@@ -55,7 +55,7 @@ class Sweep:
         self.postpone()
 
     def postpone(self) -> None:
-        """Begin a period without a sweep. An index agent's opening stands for it."""
+        """Begin a period without a sweep. After a restart, every arm is pulled anyway."""
         self.place = -self.period  # negative between sweeps
 
     def next_arm(self, t: int, rng: np.random.Generator) -> int:
@@ -69,7 +69,7 @@ class Sweep:
         return int(self.arms[place])
 
     def place_at(self, t: int) -> int:
-        """That of the latest pull until a reward comes, and then that of the next."""
+        """The latest pull's place in the sweep. Once a reward has come, the next pull's."""
         return self.latest_place if self.latest_t == t else self.place
 
     def chances(self, place: int) -> Floats:

@@ -37,4 +37,4 @@ class StudentSampler(ThinnedSampler):
         return draw if draw > self.threshold else -inf
 
     def find_leader(self, posterior: Posterior) -> None:
-        """The hot arms are always drawn."""
+        """There is none: a t's lower tail is not thinned, so every hot arm is drawn."""

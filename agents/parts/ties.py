@@ -64,7 +64,7 @@ def is_opening(opening: Opening, counts: Ints) -> bool:
 
 
 def opening_chances(opening: Opening, counts: Ints) -> Floats:
-    """Each arm's chance of being that arm."""
+    """Each arm's chance of being what `opening.next_arm` returns."""
     scores = np.full(len(counts), -inf)
     for place in range(_n_candidates(opening)):
         scores[opening.arms[place]] = -counts[opening.arms[place]]
@@ -72,5 +72,5 @@ def opening_chances(opening: Opening, counts: Ints) -> Floats:
 
 
 def _n_candidates(opening: Opening) -> int:
-    """In its last pass it never returns to an arm, even if a restart has cleared that."""
+    """In its last pass an opening never returns to an arm, even if a restart has cleared that."""
     return opening.waiting if opening.level == opening.pulls - 1 else len(opening.arms)

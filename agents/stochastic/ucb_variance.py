@@ -47,7 +47,8 @@ class UCBV(IndexAgent):
     Assumes: fixed arms with bounded rewards. Gaussian rewards are measured in units of 2σ.
 
     Guarantee: for rewards in [0, 1], c = 1 and ζ > 1, regret is O(Σ (σ² / Δ + 1) ln T), σ² being
-    each arm's variance. The default ζ = 1 does not meet that condition; `zeta=1.2` does.
+    each arm's variance. The default ζ = 1, which is SMPyBandits', just misses that condition;
+    `zeta=1.2` meets it.
 
     >>> agent = UCBV(n_arms=2, seed=0)
     >>> for arm, reward in [(0, 0.5), (0, 0.5), (1, 0.0), (1, 1.0)] * 25:

@@ -42,7 +42,7 @@ def _stirling_series(n: float) -> float:
 
 
 def log_gamma(x: float) -> float:
-    """ln Γ(x), for x > 0. Python's `lgamma` rounds otherwise than compiled code's."""
+    """ln Γ(x), for x > 0. Unlike `lgamma`, it rounds the same in Python and compiled."""
     return stirling_remainder(x) + (x - 1) * log(x) - x
 
 

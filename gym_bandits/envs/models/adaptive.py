@@ -26,8 +26,7 @@ class Shadow(Bandit):
     agent earns nothing against its own shadow, and a randomised one escapes: the copy has a random
     stream of its own. In a study, `against="player"` copies whichever agent is playing.
 
-    The copy picks before the player does, so its pick belongs to the past even when it is random:
-    `means` is always 0 on that arm and 1 on the others.
+    The copy picks before the player does, so `means` is always 0 on its pick and 1 on the others.
 
     Regret: against the best arm of the table that this play brought about. Had the player kept to
     that arm, the table would have been another.

@@ -1,4 +1,4 @@
-"""The suites whose arms follow chance, and no adversary."""
+"""The suites with random rewards and no adversary."""
 
 from dataclasses import replace
 
