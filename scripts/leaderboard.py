@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 import gym_bandits
-from gym_bandits.report.formats import to_markdown
+from gym_bandits.report.formats import show, to_markdown
 from gym_bandits.report.overview import with_rank_range
 from gym_bandits.study.suites import LATEST, suite_named
 from gym_bandits.study.suites.suite import Suite
@@ -17,20 +17,30 @@ from gym_bandits.study.suites.suite import Suite
 INTRODUCTION = """\
 # Leaderboard
 
-`python scripts/leaderboard.py` writes this page from the [suites](studies.md#suites). To place your
-own agent in a table, run `gym-bandits run --suite NAME --agent mine.py:Mine`.
+To place your own agent in a table, run `gym-bandits run --suite NAME --agent mine.py:Mine`.
+`python scripts/leaderboard.py` writes this page from the [suites](studies.md#suites).
 
-A [score](results.md#scores) is the gain over uniform play in the environment's own metric, as a
-share of what uniform play loses to the oracle that always pulls the round's best arm.
-`score` is the mean over the suite's environments, each of which has a column. An
-agent that is unsuitable for one of them has no mean and no rank. The adversarial suite is scored
-otherwise, as its section says.
+Each environment has a column of [scores](results.md#scores): 0 is uniform play, and 1 is pulling
+the best arm of every round. `score` is their mean. An agent that is unsuitable for one environment
+has no mean and no rank. The adversarial suite is scored differently, as its section says.
 
-`python scripts/game_suites.py` plays agents that stop learning on each suite. None wins any,
-though a LinUCB that stops after 30% of the pulls would be third on the contextual one.
-But the problems are public, so an agent can be fitted to them:
-[tune](tuning.md) on others, and [attack](attack.md) what you publish.
+`python scripts/game_suites.py` plays agents that stop learning on each suite. None of them wins,
+though a LinUCB that stops after 30% of the pulls would be third on the contextual one. An agent
+that [cheats its shadow](attack.md#the-adversarial-suite) does win the adversarial one. The problems
+are public, so an agent can also be fitted to them: [tune](tuning.md) on others, and
+[attack](attack.md) what you publish.
 """
+
+
+def markdown(table: pl.DataFrame) -> str:
+    """With at most four decimals, so that a score near 0 looks like one."""
+
+    def shown(value: float) -> str:
+        return f"{value:z.4f}" if 0 < abs(value) < 0.1 else show(value)
+
+    texts = table.with_columns(pl.col(pl.Float64).map_elements(shown, return_dtype=pl.String))
+    header, _, *rows = to_markdown(texts).splitlines(keepends=True)
+    return "".join([header, to_markdown(table.clear()).splitlines(keepends=True)[1], *rows])
 
 
 def section(suite: Suite, results: gym_bandits.Results) -> str:
@@ -44,7 +54,7 @@ def section(suite: Suite, results: gym_bandits.Results) -> str:
     method = f"{counts} runs of each pair, with seed {results.study['seed']}."
     if results.ranks_by_worst:
         method += " Each figure is mean regret ÷ √(KT), and `score` is the worst. Lower is better."
-    return f"## {suite.name}\n\n{suite.about} {method}\n\n{to_markdown(table)}"
+    return f"## {suite.name}\n\n{suite.about} {method}\n\n{markdown(table)}"
 
 
 def main() -> None:
