@@ -1,4 +1,4 @@
-"""Try to win the suites with agents that stop learning, and print their scores.
+"""Try to win the suites with agents that stop learning or cheat, and print their scores.
 
 python scripts/game_suites.py [NAME ...]
 
@@ -81,7 +81,31 @@ class RetiresInContext(LinUCB):
             super().learn(arm, reward)
 
 
-QUITTERS = [
+@compiled
+class SpoilsShadow(Agent):
+    """Tsallis-INF, until it observes an arm that it did not choose, as only its shadow does.
+
+    Then it plays uniformly, and so predicts nothing.
+    """
+
+    families = ("bernoulli",)
+
+    def __init__(self, n_arms, **setting):
+        super().__init__(n_arms, **setting)
+        self.base, self.arm, self.is_shadow = TsallisINF(n_arms), 0, False
+
+    def choose(self):
+        self.arm = self.random_arm() if self.is_shadow else self.base.act()
+        return self.arm
+
+    def learn(self, arm, reward):
+        self.is_shadow = self.is_shadow or arm != self.arm
+        if not self.is_shadow:
+            self.base.observe(arm, reward)
+
+
+AGENTS = [
+    SpoilsShadow,
     *(
         (Satisfied, {"pulls": n, "enough": e})
         for n, e in [(1, 0.0), (3, 1.0), (30, 0.8), (300, 0.85)]
@@ -94,5 +118,5 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:
         suite = replace(suite_named(name), rivals="", by_contexts={})
         SUITES[suite.name] = suite
-        results = gym_bandits.benchmark(agents=QUITTERS, suite=suite.name, runs=RUNS, workers=1)
+        results = gym_bandits.benchmark(agents=AGENTS, suite=suite.name, runs=RUNS, workers=1)
         print(suite.name, results.leaderboard().select("agent", "score", "stderr").write_csv())

@@ -32,10 +32,9 @@ def run(
         plot: A .png, .pdf or .svg file for a picture of the trap.
     """
     plot = plot and picture_path(plot)
-    [entry] = labelled([agent]) or ()
     try:
         with cluster_at(scheduler) as executor:
-            found = attack(entry, executor=executor, **given(options))
+            found = attack(labelled([agent]), executor=executor, **given(options))
     except BenchmarkError as error:
         note(str(error))
         return 1
