@@ -2,10 +2,9 @@
 
 import contextlib
 import itertools
-import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,23 +12,22 @@ import polars as pl
 
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import other_seed
-from gym_bandits.core.specs import write_spec
 from gym_bandits.errors import LOG, InputError
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.report.formats import plain
 from gym_bandits.report.view import Results
-from gym_bandits.results.estimate import Estimate
-from gym_bandits.results.record import HIGHER_IS_BETTER
+from gym_bandits.results.measures import Measure
+from gym_bandits.results.record import Record
 from gym_bandits.results.scores import BASELINE
+from gym_bandits.sim.recorders import RegretCurves
 from gym_bandits.study.benchmark import study_of, with_defaults
 from gym_bandits.study.entries import as_given, bandits, recipes
+from gym_bandits.study.grids import Point, Rival, rivals_of
+from gym_bandits.study.grids import filled as filled
+from gym_bandits.study.grids import grid_points as grid_points
 from gym_bandits.study.study import MAX_CHECKPOINTS, MAX_RUNS, BenchmarkError, Study
 from gym_bandits.study.suites import suite_named
-
-MAX_GRID = 10_000
-Point = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,18 @@ class Tuned:
     """
 
     best: Any
-    trials: pl.DataFrame = field(repr=False)
+    trials: pl.DataFrame
     held_out: Results
     notes: list[str]
+
+    def __repr__(self) -> str:
+        best = self.best if isinstance(self.best, dict) else {self.trials["agent"][0]: self.best}
+        chosen = (
+            plain(f"  {label}: {', '.join(f'{name}={value!r}' for name, value in point.items())}")
+            for label, (_, point) in best.items()
+            if point
+        )
+        return "\n".join(["Chosen:", *chosen, "", str(self.held_out), "", *self.notes]).rstrip()
 
 
 def tune(
@@ -57,154 +64,111 @@ def tune(
     agents: Any = None,
     *,
     grid: Mapping[str, Any],
+    metric: str | None = None,
     held_out: Any = None,
     trial_runs: int | None = None,
-    **settings: Any,
+    suite: str | None = None,
+    horizon: int | None = None,
+    runs: int | Mapping[str, int] | None = None,
+    learner_runs: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    checkpoints: int | Iterable[int] | None = None,
+    delay: int = 0,
+    batch: int = 1,
+    leap: bool = False,
+    out: str | PathLike[str] | None = None,
+    executor: Any = None,
+    progress: bool = True,
 ) -> Tuned:
     """Choose each agent's parameters in trials, then benchmark the winners on other runs.
 
-    The report is `benchmark(envs, tuned.best, **settings)`. The trials have other random numbers,
-    and other arms where the environment draws them at random.
+    The report is `benchmark(envs, tuned.best)`, with the settings from `suite` on. The trials have
+    other random numbers, and other arms where the environment draws them at random. With `out`,
+    they are stored in its folder `trials`.
 
     Args:
         envs: As in `benchmark`.
         agents: As in `benchmark`. One that has no grid joins the report as it is.
         grid: A list of values for each parameter, to try in every combination. Or a dict from an
             agent's label to its own such grid.
+        metric: What chooses the winners, such as reward or regret_tail95. By default, the mean of
+            each environment's own metric.
         held_out: Environments to report on. The trials then play the others exactly as given.
         trial_runs: Runs of each point of the largest grid. Smaller grids get more, so that all
             agents spend the same. By default, the fewest that a tuned agent gets in the report.
-        **settings: Any of `benchmark`'s. With `out`, the trials go in its folder `trials`.
 
     Raises:
         InputError: Before any work, as in `benchmark`.
         BenchmarkError: If every point of a grid failed, or an agent failed in the report.
     """
-    for name in settings.keys() - {*with_defaults({}), "other_runs"}:
-        raise checks.unknown(
-            "setting", name, ["grid", "held_out", "trial_runs", *with_defaults({})]
-        )
-    envs, agents, held_out = map(_reusable, (envs, agents, held_out))
-    settings = with_defaults({name: _reusable(value) for name, value in settings.items()})
-    rivals = _rivals(agents, grid)
+    return run_tuning(**locals())
+
+
+def run_tuning(**given: Any) -> Tuned:
+    """`tune`, for any of its arguments and a study file's `other_runs`."""
+    settings = with_defaults({name: _reusable(value) for name, value in given.items()})
+    envs, agents, grid, metric, held_out, trial_runs = (
+        settings.pop(name, None)
+        for name in ("envs", "agents", "grid", "metric", "held_out", "trial_runs")
+    )
+    rivals = rivals_of(agents, grid)
+    tuned = [rival for rival in rivals if rival.grid]
     reported = envs if held_out is None and settings["suite"] is None else held_out
 
     # Any points will do to check the report's study before the trials take their time.
     draft = _report(reported, {rival: rival.points[0] for rival in rivals}, settings)
-    tuned = [rival for rival in rivals if rival.grid]
     if trial_runs is None:
         labels = {rival.label_at(rival.points[0]) for rival in tuned}
         trial_runs = min((pair.runs for pair in draft.jobs if pair.agent in labels), default=1)
-    seed = other_seed(draft.provenance["seed"])
+    trial_runs = checks.integer("trial_runs", trial_runs, 1, MAX_RUNS)
+    seed, store = other_seed(draft.provenance["seed"]), draft.store
+    own = {"seed": seed, "checkpoints": (), "out": store and store.folder / "trials"}
     notes: list[str] = []
-    if held_out is None and settings["suite"] is None:
+    if envs is None and held_out is not None:
+        raise InputError("The trials have no environments. Name some beside the held-out ones.")
+    if envs is None:
+        envs = suite_named(settings["suite"]).envs
         envs, notes = _other_instances(envs, settings["horizon"], seed)
-    elif envs is None:
-        if held_out is not None:
-            raise InputError("The trials have no environments. Name some beside the held-out ones.")
-        envs, notes = _other_instances(
-            suite_named(settings["suite"]).envs, settings["horizon"], seed
-        )
-    store = draft.store
-    own = {"seed": seed, "suite": None, "checkpoints": (), "out": store and store.folder / "trials"}
-    study = _trials(
-        envs, tuned, checks.integer("trial_runs", trial_runs, 1, MAX_RUNS), settings | own
-    )
+    elif held_out is None and settings["suite"] is None:
+        envs, notes = _other_instances(envs, settings["horizon"], seed)
+    else:
+        own["suite"] = None  # only a suite's own environments are skipped where unsuitable
+    study = _trials(envs, tuned, trial_runs, settings | own)
+    measures = {rival: _measures(rival, study, metric) for rival in tuned}
 
     with store.locked(LOG.warning) if store else contextlib.nullcontext():
         try:
             results = study.run(settings["executor"])
         except BenchmarkError as error:
-            if not all(_finished(rival, error.results) for rival in tuned):
-                raise
             results = error.results
-        notes += [
-            f"{m.agent} is left out: it failed on {m.env}, in {m.reason}" for m in results.missing
-        ]
-        chosen: dict[_Rival, Point] = {rival: {} for rival in rivals}
+            if not all(_finished(rival, results) for rival in tuned):
+                raise
+            failed = (gap for gap in results.missing if gap.failed)
+            notes += [f"{m.agent} is left out: it failed on {m.env}, in {m.reason}" for m in failed]
+        chosen: dict[Rival, Point] = {rival: {} for rival in rivals}
         rows: list[Point] = []
         for rival in tuned:
-            shortfalls = _shortfalls(_finished(rival, results), results)
+            shortfalls = _shortfalls(_finished(rival, results), results, measures[rival])
             winner = min(shortfalls, key=shortfalls.__getitem__)
             chosen[rival] = rival.candidates[winner]
-            rows += _rows(rival, results, shortfalls, winner)
-            notes += _edges(rival, chosen[rival])
+            rows += _rows(rival, results, measures[rival], shortfalls, winner)
+            notes += rival.edge_notes(chosen[rival])
         for note in (notes := list(map(plain, notes))):
             LOG.warning(note)
         report = _report(reported, chosen, settings)
-        report.provenance["tuning"] = {"seed": seed, "trial_runs": int(trial_runs), "notes": notes}
+        about = {"seed": seed, "trial_runs": trial_runs, "metric": metric, "notes": notes}
+        report.provenance["tuning"] = about
         held = report.run(settings["executor"])
     best = _entries(chosen)
     is_single = len(rivals) == 1 and not rivals[0].is_labelled
     return Tuned(best.popitem()[1] if is_single else best, _frame(rows, tuned), held, notes)
 
 
-def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[Point]:
-    if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
-        raise InputError(f"The grid has {size:,} points, past the limit of {MAX_GRID:,}.")
-    return [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
-
-
-def filled(label: str, arguments: Point) -> str:
-    """The label with each `{parameter}` replaced. Other braces stay, as LaTeX's would have to."""
-    return re.sub(r"\{(\w+)\}", lambda match: str(arguments.get(match[1], match[0])), label)
-
-
-class _Rival:
-    """An agent and its grid."""
-
-    def __init__(self, label: str, entry: Any, recipe: Recipe, grid: Any) -> None:
-        if not isinstance(grid, Mapping):
-            raise InputError(f"The grid of {label} must be a dict of lists, as the others are.")
-        for name in grid.keys() & recipe.arguments.keys():
-            raise InputError(f"{name} is given both in {recipe.label} and in its grid. Keep one.")
-        self.label, self.entry, self.recipe = label, entry, recipe
-        self.is_labelled = label not in (recipe.label, str(entry).strip())
-        self.grid = {name: _values(name, values) for name, values in grid.items()}
-        self.points = grid_points(self.grid)
-        self.candidates = {write_spec(label, point, repr): point for point in self.points}
-
-    def label_at(self, point: Point) -> str:
-        """Its label in the report."""
-        arguments = self.recipe.arguments | point
-        if self.is_labelled or not point:
-            return filled(self.label, arguments)
-        return write_spec(self.recipe.name, arguments, repr)
-
-
 def _reusable(value: Any) -> Any:
     """Several studies read each argument, and the first would use up an iterator."""
     is_iterator = isinstance(value, Iterator)
     return list(itertools.islice(value, MAX_CHECKPOINTS + 1)) if is_iterator else value
-
-
-def _rivals(agents: Any, grid: Any) -> list[_Rival]:
-    if agents is None:
-        raise InputError("There is no agent to tune. Name at least one.")
-    if not isinstance(grid, Mapping) or all(
-        isinstance(g, Mapping) and not g for g in grid.values()
-    ):
-        raise InputError("There is nothing to tune. Give a grid with a list for each parameter.")
-    players = recipes(agents)
-    grids = dict.fromkeys(players, grid)
-    if any(isinstance(own, Mapping) for own in grid.values()):
-        grids = {checks.one_of("agent in grid:", name, players): own for name, own in grid.items()}
-    entries = zip(players.items(), as_given("agents", agents), strict=True)
-    return [
-        _Rival(label, entry, recipe, grids.get(label, {})) for (label, recipe), entry in entries
-    ]
-
-
-def _values(name: str, given: Any) -> list[Any]:
-    values = []
-    if np.iterable(given) and not isinstance(given, str | Mapping | set):
-        first = itertools.islice(given, MAX_GRID + 1)
-        values = [value.item() if isinstance(value, np.generic) else value for value in first]
-    if not values or len(set(map(repr, values))) < len(values):
-        raise InputError(
-            f"In the grid, {name} needs a list of different values, not {checks.brief(given)}."
-        )
-    return values
 
 
 def _other_instances(envs: Any, horizon: int | None, seed: int) -> tuple[dict[str, Any], list[str]]:
@@ -217,8 +181,8 @@ def _other_instances(envs: Any, horizon: int | None, seed: int) -> tuple[dict[st
         if change is None:
             fixed.append(label)
     note = (
-        f"No other instance can be drawn of {'; '.join(fixed)}. The runs are held out, but the "
-        "winners may be fitted to these arms. To test them on others, give held-out environments."
+        f"There is only one instance of {'; '.join(fixed)}. The trials and the report have other "
+        "runs, but the same arms or rows. To report on other ones, give held-out environments."
     )
     return found, [note] if fixed else []
 
@@ -236,7 +200,7 @@ def _redrawing(entry: Any, bandit: Bandit, horizon: int | None, seed: int) -> Po
     return None
 
 
-def _trials(envs: Any, rivals: list[_Rival], runs: int, settings: dict[str, Any]) -> Study:
+def _trials(envs: Any, rivals: list[Rival], runs: int, settings: dict[str, Any]) -> Study:
     """Every point, and uniform play to set each environment's scale."""
     budget = runs * max(len(rival.points) for rival in rivals)
     agents: dict[str, Any] = {BASELINE: BASELINE}
@@ -244,67 +208,77 @@ def _trials(envs: Any, rivals: list[_Rival], runs: int, settings: dict[str, Any]
     for rival in rivals:
         agents |= {label: (rival.recipe, point) for label, point in rival.candidates.items()}
         counts |= dict.fromkeys(rival.candidates, budget // len(rival.points))
-    settings = settings | {"runs": counts}
-    return study_of(envs, agents, **settings)
+    built = bandits(envs, settings["horizon"], len(agents))
+    return Study(built, recipes(agents), settings | {"runs": counts}, RegretCurves)
 
 
-def _entries(chosen: Mapping[_Rival, Point]) -> dict[str, Any]:
+def _measures(rival: Rival, study: Study, metric: str | None) -> dict[str, Measure]:
+    """What judges the rival on each environment that all of its points can play."""
+    skipped = {gap.env: gap for gap in study.skipped if gap.agent in rival.candidates}
+    measures = {}
+    for pair, job in study.jobs.items():
+        if pair.agent == BASELINE and pair.env not in skipped:
+            empty = Record(pair.env, pair.agent, pair.facts, job.recorder_for(range(1)).chunk(0))
+            measures[pair.env] = Measure.named(metric, empty.rank_by, empty.metrics, False)
+    if not measures:
+        gap = next(iter(skipped.values()))
+        raise InputError(f"{rival.label} suits none of the environments. {gap.env}: {gap.reason}")
+    return measures
+
+
+def _entries(chosen: Mapping[Rival, Point]) -> dict[str, Any]:
     return {rival.label_at(point): (rival.entry, point) for rival, point in chosen.items()}
 
 
-def _report(envs: Any, chosen: Mapping[_Rival, Point], settings: dict[str, Any]) -> Study:
+def _report(envs: Any, chosen: Mapping[Rival, Point], settings: dict[str, Any]) -> Study:
     if isinstance(runs := settings["runs"], Mapping):
         labels = {rival.label: rival.label_at(point) for rival, point in chosen.items()}
         runs = {labels.get(label, label): count for label, count in runs.items()}
     return study_of(envs, _entries(chosen), **settings | {"runs": runs})
 
 
-def _finished(rival: _Rival, results: Results) -> list[str]:
-    failed = {gap.agent for gap in results.missing}
+def _finished(rival: Rival, results: Results) -> list[str]:
+    failed = {gap.agent for gap in results.missing if gap.failed}
     return [] if BASELINE in failed else [c for c in rival.candidates if c not in failed]
 
 
-def _shortfalls(candidates: list[str], results: Results) -> dict[str, float]:
+def _shortfalls(
+    candidates: list[str], results: Results, measures: Mapping[str, Measure]
+) -> dict[str, float]:
     """How far each falls behind the best of them, averaged over the environments.
 
-    As in a score, the unit is uniform play's dynamic regret. Without one, it is the widest gap.
+    As in a score, the unit is uniform play's dynamic regret. Where there is none, or the metric
+    counts pulls, it is the widest gap.
     """
     shares = []
-    for env in results.envs:
-        metric, records = results.rank_by(env), results.on(env)
-        means = np.array([records[c].values(metric).mean() for c in (*candidates, BASELINE)])
-        losses = -means if metric in HIGHER_IS_BETTER else means
-        behind, uniform = losses - losses[:-1].min(), records[BASELINE]
-        unit = uniform.values("dynamic_regret").mean() if "dynamic_regret" in uniform.metrics else 0
+    for env, measure in measures.items():
+        records, unit = results.on(env), 0.0
+        values = np.array([measure.final(records[c]).mean for c in (*candidates, BASELINE)])
+        losses = -values if measure.higher_is_better else values
+        behind = losses - losses[:-1].min()
+        if "dynamic_regret" in records[BASELINE].metrics and measure.metric != "optimal_pulls":
+            unit = Measure("dynamic_regret", "", measure.per_pull).values(records[BASELINE]).mean()
         shares.append(behind[:-1] / (unit if unit > 0 else behind.max() or 1))
     return dict(zip(candidates, np.mean(shares, axis=0).tolist(), strict=True))
 
 
-def _edges(rival: _Rival, point: Point) -> Iterator[str]:
-    for name, value in point.items():
-        numbers = [v for v in rival.grid[name] if type(v) in (int, float)]
-        if len(numbers) > 1 and type(value) in (int, float):
-            for end, side in (min(numbers), "smaller"), (max(numbers), "larger"):
-                if value == end:
-                    yield (
-                        f"{rival.label} did best with {name}={value}, on the edge of its grid. "
-                        f"Try {side} values, if it allows them."
-                    )
-
-
 def _rows(
-    rival: _Rival, results: Results, shortfalls: Mapping[str, float], winner: str
+    rival: Rival,
+    results: Results,
+    measures: Mapping[str, Measure],
+    shortfalls: Mapping[str, float],
+    winner: str,
 ) -> Iterator[Point]:
-    for (label, point), env in itertools.product(rival.candidates.items(), results.envs):
-        metric = results.rank_by(env)
-        row: Point = {"agent": rival.label, "point": point, "env": env, "metric": metric}
+    for (label, point), env in itertools.product(rival.candidates.items(), measures):
+        row: Point = {"agent": rival.label, "point": point, "env": env}
         if record := results.on(env).get(label):
-            estimate = Estimate.of(record.values(metric))
+            estimate = measures[env].final(record)
             row |= {"runs": record.runs, "mean": estimate.mean, "stderr": estimate.stderr}
+        row["metric"] = measures[env].name
         yield row | {"shortfall": shortfalls.get(label), "chosen": label == winner}
 
 
-def _frame(rows: list[Point], rivals: list[_Rival]) -> pl.DataFrame:
+def _frame(rows: list[Point], rivals: list[Rival]) -> pl.DataFrame:
     """The trials, with a column for each parameter after `agent`."""
     names = ["agent", "env", "metric", "runs", "mean", "stderr", "shortfall", "chosen"]
     agent, *others = (pl.Series(name, [row.get(name) for row in rows]) for name in names)

@@ -1,5 +1,7 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from inspect import signature
 
 import gymnasium as gym
 import numpy as np
@@ -121,7 +123,7 @@ def test_which_instances_choose(env, instances):
     reported = benchmark(env, points, horizon=10, runs=4, **QUIET).summary()["dynamic_regret"]
     assert np.allclose(tuned.trials["mean"], reported) == (instances == "the same")
     assert (tuned.trials["stderr"].max() > 1e-9) == (instances == "many")
-    assert any("No other instance" in note for note in tuned.notes) == (instances == "the same")
+    assert any("only one instance" in note for note in tuned.notes) == (instances == "the same")
     assert tuned.held_out.summary()["dynamic_regret"].item() == reported[tuned.best[1]["arm"]]
 
 
@@ -168,6 +170,56 @@ def test_it_follows_the_bandits_metric():
     tuned = tune(Wears, Always, grid={"arm": [0, 1]}, horizon=10)
     assert tuned.trials["mean"].to_list() == [2 - 0.5**9, 5]
     assert tuned.best[1] == {"arm": 1}
+
+
+class Gambles(Always):
+    """On `COINS`, a regret of 4, or else of 7 in a fifth of the runs and 0 in the rest."""
+
+    def __init__(self, n_arms, seed, is_safe=True):
+        self.arm = 1 if is_safe else 0 if np.random.default_rng(seed).random() < 0.2 else 2
+
+
+@pytest.mark.parametrize(
+    ("metric", "is_safe", "figure"),
+    [
+        ("median", False, 0),
+        ("regret_tail95", True, 4),
+        ("regret_q99_per_pull", True, 0.4),
+        ("optimal_pulls_median", False, 10),
+    ],
+)
+def test_a_named_measure_chooses(metric, is_safe, figure):
+    tuned = tune(COINS, Gambles, grid={"is_safe": [True, False]}, metric=metric, trial_runs=200)
+    assert tuned.best[1] == {"is_safe": is_safe}
+    name, mean = tuned.trials.filter("chosen").select("metric", "mean").row(0)
+    assert name.endswith(metric)
+    assert mean == pytest.approx(figure)
+    if is_safe:  # 7 − 4, over uniform play's 11/3, whose runs have a deviation below 1
+        assert tuned.trials["shortfall"].max() == pytest.approx(9 / 11, rel=4 / (3 * np.sqrt(200)))
+
+
+def test_it_takes_benchmarks_settings_alike():
+    ours, theirs = (list(signature(f).parameters.values()) for f in (gym_bandits.tune, benchmark))
+    assert ours[:2] + ours[6:] == theirs
+
+
+def test_printing_shows_the_choice_the_table_and_the_notes():
+    tuned = tune(COINS, {"Ours": Always, "Plain": "uniform"}, grid={"Ours": ARMS})
+    assert str(tuned).startswith(f"Chosen:\n  Ours: arm=2\n\n{tuned.held_out}")
+    assert str(tuned).endswith(tuned.notes[-1])
+    assert "  Always: arm=2" in str(tune(COINS, Always, grid=ARMS))
+
+
+def test_a_suites_unsuitable_environments_are_skipped(monkeypatch):
+    from gym_bandits.study.suites import SUITES, Suite
+
+    envs = {"Coins": ("Bandit-Bernoulli-v0", {"horizon": 10}), "Normal": ("Bandit-Gaussian-v0", {})}
+    monkeypatch.setitem(SUITES, "tiny-v1", Suite("tiny-v1", "", envs, "epsilon-greedy", runs=3))
+    tuned = tune(None, "exp3", grid={"gamma": [0.1, 1]}, suite="tiny-v1", horizon=10)
+    assert tuned.trials["env"].to_list() == ["Coins"] * 2
+    assert not any("left out" in note for note in tuned.notes)
+    with pytest.raises(InputError, match="linucb suits none"):
+        tune(None, "linucb", grid={"alpha": [0.1, 1]}, suite="tiny-v1")
 
 
 def test_a_large_scale_does_not_outvote_other_environments():
@@ -228,7 +280,9 @@ def test_a_point_that_fails_is_left_out():
         ({"agents": None}, "no agent"),
         ({"envs": None, "held_out": COINS}, "trials have no environments"),
         ({"held_out": "Bandit-Bernouli-v0"}, "Did you mean"),
-        ({"horizn": 5}, "Did you mean 'horizon'"),
+        ({"metric": "regert"}, "Did you mean 'regret'"),
+        ({"metric": "honest_regret"}, "Unknown metric"),
+        ({"agents": {"A{arm}": Untouchable, "A2": Always}, "grid": {"A{arm}": ARMS}}, "Relabel"),
         ({"checkpoints": [11]}, "checkpoint must be"),
         ({"runs": {"Other": 3}}, "agent in runs"),
         ({"trial_runs": 0}, "trial_runs must be"),
@@ -266,9 +320,12 @@ def test_the_command_and_a_study_file_agree_with_python(tmp_path, capsys):
     command(*options)
     assert "Trials of epsilon-greedy(initial=1)" in capsys.readouterr().out
     labelled = ["--env", f"Coins={COINS}", "--agent", "Ours=epsilon-greedy", "uniform"]
-    command(*labelled, "--grid", "epsilon=[0, 1]", "", "--runs", 4)
-    assert "Trials of Ours for Coins" in capsys.readouterr().out
+    labelled += ["--metric", "reward", "--plot", tmp_path / "winners.pdf"]
+    command(*labelled, "--grid", "epsilon=[0.123456, 1]", "", "--runs", 4)
+    assert re.search(r"(?s)Trials of Ours for Coins, by reward.*0\.123456", capsys.readouterr().out)
+    assert (tmp_path / "winners.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(InputError, match="2 grids for 1 agents"):
         command("--env", COINS, "--agent", "ucb1", "--grid", "c=[1]", "c=[2]")
-    with pytest.raises(InputError, match="Cannot read --grid"):
-        command("--env", COINS, "--agent", "ucb1", "--grid", "c=1,2")
+    for text in "c=1,2", "mine.py:Mine":  # the second is an agent in the wrong place
+        with pytest.raises(InputError, match="Cannot read --grid"):
+            command("--env", COINS, "--agent", "ucb1", "uniform", "--grid", "c=[1]", text)
