@@ -23,6 +23,7 @@ from gym_bandits.checker.candidate import (
 )
 from gym_bandits.core.agent import RANGES, Agent
 from gym_bandits.jit.block import attributes_of
+from gym_bandits.jit.inspection import python_function, reads_arguments
 from gym_bandits.rl.randomness import global_generators
 
 INSPECTED = ("repr", "counts", "means", "indices", "probabilities", "probabilities_for")
@@ -40,8 +41,15 @@ def short_scenarios(candidate: Candidate) -> list[Scenario]:
 
 def valid_arms(candidate: Candidate) -> str:
     scenarios = short_scenarios(candidate)
-    for scenario in scenarios:
-        candidate.pulls(scenario)
+    try:
+        for scenario in scenarios:
+            candidate.pulls(scenario)
+    except CheckFailure as fault:
+        act = python_function(type(candidate.sample).act)
+        if "context_shape" in candidate.recipe.named or not (act and reads_arguments(act)):
+            raise
+        remedy = "If it uses contexts, take their size from a context_shape in __init__."
+        raise CheckFailure(f"{fault} {remedy}") from fault
     return f"in {len(scenarios)} runs, with up to {max(each.n_arms for each in scenarios)} arms"
 
 

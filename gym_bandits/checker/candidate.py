@@ -1,5 +1,6 @@
 """The agent that `check_agent` examines: building it, and playing it on tables of rewards."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -86,7 +87,7 @@ class Candidate:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.as_python = True  # until the compiled form is known to be safe to run
-        self.kinds: list[Any] = [*KINDS] if "context_shape" in recipe.named else [None]
+        self.kinds: list[Any] = [*KINDS] if _wants_contexts(recipe) else [None]
         scenarios = [
             Scenario(n, 150, family=family, context=kind)
             for kind in self.kinds
@@ -133,6 +134,13 @@ class Candidate:
 
     def pulls(self, scenario: Scenario) -> list[int]:
         return list(play(self.build(scenario), scenario))
+
+
+def _wants_contexts(recipe: Recipe) -> bool:
+    """Every `Agent` names `context` in `observe`, so that tells only of other classes."""
+    cls = recipe.factory
+    is_plain = isinstance(cls, type) and hasattr(cls, "observe") and not issubclass(cls, Agent)
+    return "context_shape" in recipe.named or (is_plain and takes_context(cls))
 
 
 def runs_compiled(agent: object) -> bool:
@@ -203,4 +211,6 @@ def raised(error: Exception) -> str:
     place, remedy = users_line(error), _REMEDIES.get(type(error), "")
     if place:
         return f"raised {describe(error)}{place}{remedy or 'Make that line handle this case.'}"
+    if isinstance(error, TypeError) and re.search(r"\.(act|observe)\(\)", str(error)):
+        remedy = "Write act(obs) and observe(arm, reward), or observe(arm, reward, context)."
     return f"raised {describe(error)} {remedy}".strip()

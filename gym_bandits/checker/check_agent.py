@@ -34,8 +34,8 @@ class CheckError(AssertionError):
 def check_agent(agent: Any) -> dict[str, str]:
     """Play an agent on made-up rewards, looking for the faults that spoil a comparison.
 
-    An agent that names `context_shape` is shown made-up contexts too. Every run is seeded.
-    Checks that an earlier fault would confuse wait until it is fixed.
+    An agent that names `context_shape` in `__init__`, or `context` in `observe`, is shown made-up
+    contexts too. Every run is seeded. A fault may skip later checks, so check again after a fix.
 
     Args:
         agent: A class, a factory, or a spec such as "my_file.py:MyAgent(c=0.5)".

@@ -125,6 +125,49 @@ def test_compiling_changes_no_pull(plain, fast, late):
     assert regrets(ENV, plain, **late) == pytest.approx(regrets(ENV, fast, **late), rel=1e-12)
 
 
+class Neighbours(ContextualAgent):
+    def __init__(self, n_arms, keep=lambda context: context, **setting):
+        super().__init__(n_arms, **setting)
+        self.keep, self.history = keep, []
+
+    def choose(self):
+        scores = self.rng.random(self.n_arms) / 10
+        for arm, reward, context in self.history[-20:]:
+            scores[arm] += reward * (context * self.context).sum()
+        return int(scores.argmax())
+
+    def learn(self, arm, reward):
+        self.history.append((arm, reward, self.keep(self.context)))
+
+
+class ReplacesContext(Sgd):
+    def choose(self):
+        self.context = self.context + 0
+        return super().choose()
+
+
+@pytest.mark.parametrize("late", [{}, {"delay": 5}])
+def test_a_class_in_python_may_keep_or_replace_its_context(late):
+    copies = Neighbours, {"keep": np.copy}
+    assert regrets(ENV, Neighbours, **late).tolist() == regrets(ENV, copies, **late).tolist()
+    assert regrets(ENV, ReplacesContext, **late).tolist() == regrets(ENV, Sgd, **late).tolist()
+
+
+def test_the_checker_guides_a_plain_class_that_does_not_name_the_shape():
+    class OwnSize(PlainLinUCB):
+        def __init__(self, n_arms, seed, dim=7):
+            super().__init__(n_arms, (dim,), seed)
+
+    class ContextFirst(PlainLinUCB):
+        def observe(self, context, arm, reward):
+            pass
+
+    with pytest.raises(AssertionError, match=r"(?s)shape \(4,\).*context_shape in __init__"):
+        check_agent(OwnSize)
+    with pytest.raises(AssertionError, match=r"observe\(arm, reward, context\)"):
+        check_agent(ContextFirst)
+
+
 def test_the_linear_base_gives_linucb_in_a_few_lines():
     env = "Bandit-Linear-v0(features=[[1, 0], [0, 2], [2, 1]])"  # no two arms tie
     assert regrets(env, OwnLinUCB).tolist() == regrets(env, "linucb").tolist()

@@ -12,7 +12,7 @@ from gym_bandits.core.contexts import kinds
 from gym_bandits.core.prepare_agent import before_first_call
 from gym_bandits.errors import InputError, UnsuitableError
 from gym_bandits.jit.compiling import LazyMethod
-from gym_bandits.jit.layout import Array
+from gym_bandits.jit.layout import Array, is_marked
 from gym_bandits.jit.primitives import are_identical, move, unlikely
 
 _VALUES = Array(np.dtype(np.float64), 1, read_only=True)
@@ -33,7 +33,8 @@ class ContextualAgent(Agent):
     """Base class of agents that use contexts. A subclass writes `choose` and `learn`.
 
     - `context`: an array of `context_shape`. In `choose` it is this round's. In `learn` it is that
-      of the reward's own round, however late the reward came.
+      of the reward's own round, however late the reward came. Each round has a new array, which
+      the agent may keep. A `@compiled` class reuses one array instead.
     - `dim`: the length of the context, or of each arm's row of it.
 
     Bounded rewards are divided by the length of their range. A shift would spoil a linear model, so
@@ -128,6 +129,7 @@ class ContextualAgent(Agent):
             self._take_context(values)
             move(values, 0, self._context_values, 0, len(values))
             self._has_context = True
+        self._renew_context()
         if is_recalled:
             self._unrewarded_pulls, self._their_contexts_differ = 0, False
         self._their_contexts_differ |= is_new and self._unrewarded_pulls > 0
@@ -135,6 +137,11 @@ class ContextualAgent(Agent):
 
     def _take_context(self, values: Floats) -> None:
         """Called before `context` changes to these values."""
+
+    def _renew_context(self) -> None:
+        """Python code may keep `context` in a list, or replace it. Compiled code cannot."""
+        if not is_marked(self):
+            self.context = self._context_values.reshape(self.context_shape).copy()
 
     def _take_reward(self, arm: int, reward: float, propensity: float) -> None:
         self._require_context()
@@ -174,6 +181,7 @@ class ContextualAgent(Agent):
             kinds.check_values(values, self._advice_columns)
         self._take_context(values)
         move(values, 0, self._context_values, 0, len(values))
+        self._renew_context()
         return True
 
     def _show_in_compiled_code(self, context: Any, is_recalled: bool) -> None:
@@ -194,5 +202,6 @@ class ContextualAgent(Agent):
             self._show_in_compiled_code(context, True)
         self._observe_in_compiled_code(arm, reward, propensity)
 
+    vars(_renew_context)["compiled_as"] = lambda self: None
     vars(act)["compiled_as"] = _act_in_compiled_code
     vars(observe)["compiled_as"] = _observe_context_in_compiled_code
