@@ -1,5 +1,6 @@
 """Users' labelled data as rows of features, each with a class."""
 
+import re
 import unicodedata
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ def from_table(source: Any, label: Column | None, ignore: Any, where: Where) -> 
         shown = ", ".join(map(brief, table.names[-20:])) if table.has_header else "0, 1, and so on"
         raise InputError(f"{table.title}: give label=, the column of classes. It has {shown}.")
     target = table.find(label)
-    left_out = {target, *map(table.find, ignored), *_margins(table)}
+    left_out = {target, *map(table.find, ignored), *_blank_columns(table)}
     columns = [j for j in range(len(table.names)) if j not in left_out]
     return from_columns(table, columns, *_classes(table, target))
 
@@ -79,7 +80,7 @@ def from_arrays(features: Any, labels: Any, ignore: Any) -> Examples:
     return data
 
 
-def _margins(table: DataTable) -> list[int]:
+def _blank_columns(table: DataTable) -> list[int]:
     """The columns that have neither a name nor a value."""
     unnamed = [j for j, name in enumerate(table.names) if not name]
     empty = table.collect(table.rows.select((table.text(j) == "").all() for j in unnamed))
@@ -88,7 +89,12 @@ def _margins(table: DataTable) -> list[int]:
 
 def _classes(table: DataTable, column: int) -> tuple[Ints, Names]:
     text = table.collect(table.rows.select(table.text(column))).to_series()
-    if (missing := text.str.to_lowercase().is_in(["", "nan", "n/a", "#n/a", "<na>"])).any():
+    lower = text.str.to_lowercase()
+    missing = lower.is_in(["", "nan", "n/a", "#n/a", "<na>"])
+    doubtful = lower.is_in(["na", "null", "?"])  # among words, these may be classes
+    if (doubtful | text.cast(pl.Float64, strict=False).is_not_null()).all():
+        missing |= doubtful
+    if missing.any():
         raise table.fault(
             missing.arg_true()[0], column, "is no label. Fill it in, or remove the row."
         )
@@ -104,8 +110,9 @@ def _classes(table: DataTable, column: int) -> tuple[Ints, Names]:
 def _categories(table: DataTable, column: int, labels: pl.Series) -> tuple[Ints, Names]:
     codes, names = coded(labels)
     first: dict[str, str] = {}
-    for name in (name for name in names if len(name) > 1):  # single letters often differ in case
+    for name in (n for n in names if len(n) > 1 or n.isdigit()):  # letters may differ only in case
         key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        key = re.sub(r"^(-?\d+)\.0+$", r"\1", key)
         if (other := first.setdefault(key, name)) != name:
             raise InputError(
                 f"{table.title}, {table.label(column)} has {brief(other)} and {brief(name)}. "
@@ -181,5 +188,5 @@ def _refuse_numbered_rows(table: DataTable, column: int, values: Floats) -> None
 def _id_column(table: DataTable, column: int, sign: str) -> InputError:
     return InputError(
         f"{table.title}, {table.label(column)} {sign}, so it names the rows and cannot be learnt "
-        f"from. Pass ignore=[{table.names[column] or column!r}], or drop it from context=."
+        f"from. Pass ignore=[{table.names[column] or column!r}], or drop it from a log's context=."
     )

@@ -109,6 +109,8 @@ def test_whole_numbers_that_all_differ_are_a_feature():
         (CLEAN.replace("pro", "basic"), {}, "at least two classes"),
         (CLEAN.replace(",pro\n40", ",Pro\n40"), {}, "Spell them alike"),
         (CLEAN.replace(",pro\n40", ",pro.\n40"), {}, "Spell them alike"),
+        ("age,plan\n5,1\n9,2\n7,1.0\n", {}, "'1' and '1.0'. Spell them alike"),
+        ("age,plan\n5,1\n9,2\n7,NA\n", {}, r"row 4, column 2 \('plan'\).*no label"),
         (CLEAN, {"ignore": ["age", "city", "spend"]}, "no column of features"),
         (CLEAN, {"features": [[1]]}, "either path="),
     ],
