@@ -58,7 +58,7 @@ class LinearAgent(ContextualAgent):
         models = self._linear_models
         if not isinstance(models, SharedModel):
             return super().probabilities_for(obs)
-        # Another context would end its tracking of widths, which breaks ties by other draws.
+        # Another context would stop the tracking of widths, and later ties would break otherwise.
         tracking = models.features_repeat, models.is_tracking
         try:
             return super().probabilities_for(obs)

@@ -151,7 +151,7 @@ class Regressors:
 
     def fitted(self, x: Floats, rewards: Floats, rng: np.random.Generator) -> Any:
         model = self.clone(rng).fit(x, rewards)
-        model.predict(x[:1])  # nearest neighbours object only now to having too few
+        model.predict(x[:1])  # nearest neighbours raise only here if there are too few examples
         return model
 
     def show(self, values: Floats) -> None:

@@ -1,4 +1,4 @@
-"""Linear models of the arms' rewards, and the best of their scores without most of the widths.
+"""Linear models of the arms' rewards, which find the best score while computing few widths.
 
 A score is x·θ + m √(xᵀV⁻¹x). A width is at most |x| times the model's spread, so only arms whose
 bounds reach the best score so far need theirs. While the arms' features stay the same, an update
@@ -16,7 +16,7 @@ from gym_bandits.maths.least_squares import LeastSquares, padded
 from gym_bandits.maths.selection import argmax, keep_best
 
 ROUNDING = 1 + 1e-9  # keeps a bound above the width that is computed
-MOST_CANCELLED = 1e-4  # a squared width that has fallen to this share is computed afresh
+REFRESH_SHARE = 1e-4  # a squared width that has fallen to this share is computed afresh
 
 
 class LinearModels:
@@ -64,7 +64,7 @@ class LinearModels:
         return self.fits.update(self.model_of(arm), self.row_of(arm), error, weight)
 
     def length(self, row: int) -> float:
-        """At least |x|."""
+        """|x|, rounded up."""
         total, start = 0.0, max(row * self.fits.dim, 0)
         for i in range(self.fits.dim):
             total += self.fits.features[start + i] * self.fits.features[start + i]
@@ -196,4 +196,4 @@ class SharedModel(LinearModels):
         for arm in range(self.n_arms):
             if self.variances[arm] < self.floors[arm] + margin:
                 self.variances[arm] = self.fits.variance(0, arm)
-                self.floors[arm] = MOST_CANCELLED * self.variances[arm]
+                self.floors[arm] = REFRESH_SHARE * self.variances[arm]

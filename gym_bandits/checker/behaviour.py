@@ -5,7 +5,7 @@ import functools
 import io
 import itertools
 import pickle
-import random
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from gym_bandits.checker.candidate import (
     raised,
 )
 from gym_bandits.core.agent import RANGES, Agent
+from gym_bandits.core.seeding import GENERATOR_TYPES
 from gym_bandits.jit.block import attributes_of
 from gym_bandits.jit.inspection import python_function, reads_arguments
 from gym_bandits.rl.randomness import global_generators
@@ -33,7 +34,7 @@ OWN_GENERATOR = "Draw only from self.rng = np.random.default_rng(seed), or an Ag
 
 
 def short_scenarios(candidate: Candidate) -> list[Scenario]:
-    """Every pattern of rewards; then, last, enough arms and rounds to reach the lazy search."""
+    """One for each pattern of rewards, and then three that are large enough for lazy indices."""
     scenarios = [candidate.vary(pattern=pattern) for pattern in PATTERNS]
     scenarios += [candidate.vary(n_arms=n, horizon=300, seed=n) for n in (2, 5, 20)]
     return list(filter(candidate.takes, scenarios))
@@ -56,13 +57,18 @@ def valid_arms(candidate: Candidate) -> str:
 def reward_families(candidate: Candidate) -> str:
     if not isinstance(candidate.sample, Agent):
         return "rewards in [0, 1] were tried"
-    taken = [family for family in RANGES if candidate.takes(candidate.vary(family=family))]
-    for family in taken:
+    return plays_each(candidate, "family", RANGES, "families")
+
+
+def plays_each(candidate: Candidate, field: str, values: Iterable[str], attribute: str) -> str:
+    """Play each value of a scenario's field that the class declares in an attribute."""
+    taken = [value for value in values if candidate.takes(candidate.vary(**{field: value}))]
+    for value in taken:
         try:
-            candidate.pulls(candidate.vary(family=family))
+            candidate.pulls(candidate.vary(**{field: value}))
         except CheckFailure as fault:
-            remedy = f"If it is not meant for them, leave {family!r} out of the class's `families`."
-            raise CheckFailure(f"{fault} {remedy}") from fault
+            remedy = f"leave {value!r} out of the class's `{attribute}`"
+            raise CheckFailure(f"{fault} If it is not meant for them, {remedy}.") from fault
     return ", ".join(taken)
 
 
@@ -124,8 +130,7 @@ def seeding(candidate: Candidate) -> str:
                 f"{OWN_GENERATOR} Pass seed= on to super().__init__, and keep no state in globals."
             )
     one, other = (_attributes(candidate.build(candidate.vary(seed=seed))) for seed in (1, 2))
-    kinds = np.random.Generator | np.random.RandomState | random.Random
-    names = [name for name, value in one.items() if isinstance(value, kinds)]
+    names = [name for name, value in one.items() if isinstance(value, GENERATOR_TYPES)]
     if names and all(pickle.dumps(one[name]) == pickle.dumps(other.get(name)) for name in names):
         raise CheckFailure(
             f"self.{names[0]} is the same for every seed, so all runs would share one random "
@@ -161,7 +166,7 @@ def position_bias(candidate: Candidate) -> str:
 
 
 def _repickled(agent: object) -> Any:
-    """Classes go by identity, so that one defined in a function or a notebook is not at fault."""
+    """A pickled copy. Classes are kept by reference, as a local class cannot be pickled."""
     classes: dict[int, type] = {}
 
     class Writer(pickle.Pickler):
@@ -220,9 +225,8 @@ def inspection_is_pure(candidate: Candidate) -> str:
     if t := disturbs(*INSPECTED):
         culprit = next(filter(disturbs, INSPECTED), "attributes")
         raise CheckFailure(
-            f"Reading its {culprit} changed the pull "
-            f"of round {t}. Compute what is shown without drawing from its generator or storing "
-            "anything that act() uses."
+            f"Reading its {culprit} changed the pull of round {t}. Compute what is shown without "
+            "drawing from its generator or storing anything that act() uses."
         )
     return "reading it changes no pull"
 

@@ -65,7 +65,7 @@ class Scenario:
         return (DIM,) if self.context == "vector" else (self.n_arms, DIM)
 
     def observations(self) -> Any:
-        """One for each round. They do not bear on the rewards."""
+        """One for each round. The rewards do not depend on them."""
         if not (self.context and self.context_shape):
             return np.tile(OBSERVATION, (self.horizon, 1))
         rng = np.random.default_rng([self.seed, self.n_arms, DIM + self.context_seed])
@@ -82,7 +82,7 @@ class Scenario:
 
 
 class Candidate:
-    """`usual` is the scenario that most checks vary. The agent takes its arms and rewards."""
+    """`usual` is the first scenario that the agent accepts. Most checks vary it."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -125,7 +125,7 @@ class Candidate:
             raise CheckFailure(f"Building it for {scenario.n_arms} arms {raised(error)}") from error
 
     def build(self, scenario: Scenario, as_python: bool | None = None) -> Any:
-        """Never a copy, or a fault of copying could hide in both runs that are compared."""
+        """A new agent. If it were a copy, a fault of copying would spoil both compared runs."""
         agent = self.construct(scenario)
         if not runs_compiled(agent):
             return agent

@@ -50,7 +50,7 @@ def check_agent(agent: Any) -> dict[str, str]:
     recipe = Recipe.of(agent)
     passed: dict[str, str] = {}
     findings: dict[str, str] = {}
-    # A correct agent may divide by a count of 0, so the caller's warning filters must not judge.
+    # A correct agent may divide by a count of 0, so a warning must not become an error.
     with warnings.catch_warnings(action="ignore"), PrivateRandomness(0, uses_torch=False):
         try:
             candidate = Candidate(recipe)

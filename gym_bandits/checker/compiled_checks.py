@@ -45,7 +45,7 @@ def index_promise(candidate: Candidate) -> str:
 
 def leaping(candidate: Candidate) -> str:
     if reason := leap_obstacle(candidate.construct(candidate.usual)):
-        raise CheckFailure(f"It cannot leap: {reason} Mend that, or remove `leaps`.")
+        raise CheckFailure(f"It cannot leap: {reason} Fix that, or remove `leaps`.")
     return "the rounds that it promises are those that it plays"
 
 
@@ -70,20 +70,20 @@ def compiling(candidate: Candidate) -> str:
 
 
 def agreement(candidate: Candidate) -> str:
-    """One run may part over a tie that rounding broke. A real difference shows in more."""
+    """Rounding may break a tie otherwise in one run. A real difference shows in several."""
     if reason := trial_failure(candidate.construct(candidate.usual)):
         raise CheckFailure(f"It runs as Python: {reason.strip()}")
-    scenarios, parted = short_scenarios(candidate), []
+    scenarios, splits = short_scenarios(candidate), []
     for scenario in scenarios:
         expected, seen = (
             list(play(candidate.build(scenario, way), scenario)) for way in (True, False)
         )
         if t := first_divergence(expected, seen):
-            parted.append(f"round {t} with {scenario}")
-    if len(parted) > 1:
+            splits.append(f"round {t} with {scenario}")
+    if len(splits) > 1:
         raise CheckFailure(
-            f"Compiled and as Python, it pulls different arms in {len(parted)} of {len(scenarios)} "
-            f"runs, as in {parted[0]}. Sorting or summing may settle near-ties otherwise."
+            f"Compiled and as Python, it pulls different arms in {len(splits)} of {len(scenarios)} "
+            f"runs, as in {splits[0]}. Sorting or summing may settle near-ties otherwise."
         )
     candidate.as_python = False
-    return f"the same pulls as in Python in {len(scenarios) - len(parted)} of {len(scenarios)} runs"
+    return f"the same pulls as in Python in {len(scenarios) - len(splits)} of {len(scenarios)} runs"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gym_bandits.checker.behaviour import plays_each
 from gym_bandits.checker.candidate import Candidate, CheckFailure, first_divergence, play
 from gym_bandits.core.contexts.agent import ContextualAgent
 from gym_bandits.core.plain import takes_context
@@ -11,14 +12,7 @@ def kinds_of_context(candidate: Candidate) -> str:
     """Only a `ContextualAgent` says which kinds it takes, so only it must play on all of them."""
     if not isinstance(candidate.sample, ContextualAgent):
         return f"{candidate.usual.context} was tried"
-    taken = [kind for kind in candidate.kinds if candidate.takes(candidate.vary(context=kind))]
-    for kind in taken:
-        try:
-            candidate.pulls(candidate.vary(context=kind))
-        except CheckFailure as fault:
-            remedy = f"If it is not meant for them, leave {kind!r} out of the class's `contexts`."
-            raise CheckFailure(f"{fault} {remedy}") from fault
-    return ", ".join(taken)
+    return plays_each(candidate, "context", candidate.kinds, "contexts")
 
 
 def late_contexts(candidate: Candidate) -> str:

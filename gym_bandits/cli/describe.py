@@ -19,7 +19,7 @@ from gym_bandits.rl.presets import Preset
 from gym_bandits.study.suites import LATEST, SUITES, suite_named
 from gym_bandits.study.suites.suite import Suite
 
-_TOLD = (
+_SET_BY_STUDY = (
     "n_arms",
     *Setting.__annotations__,
     "context_shape",
@@ -69,7 +69,7 @@ def _model(name: str, factory: Callable[..., Any], is_env: bool) -> Iterator[str
         takes_more = False
     elif isinstance(factory, type) and issubclass(factory, Preset):
         defaults |= factory.settings
-    told = [] if is_env else [key for key in _TOLD if key in defaults]
+    told = [] if is_env else [key for key in _SET_BY_STUDY if key in defaults]
     own = [
         f"  {key} (required)" if default is inspect.Parameter.empty else f"  {key}={default!r}"
         for key, default in defaults.items()

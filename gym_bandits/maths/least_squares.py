@@ -53,8 +53,8 @@ class LeastSquares:
         self.estimates = np.zeros(padded(n_models) * self.size)
         self.factors = np.zeros(n_models * self.triangle)
         self.factors.reshape(n_models, -1)[:, cell(np.arange(dim), np.arange(dim))] = ridge**-0.5
-        self.updates, self.review_at = np.zeros(n_models, np.int64), np.full(n_models, dim)
-        self.spreads = np.full(n_models, ridge**-0.5)  # at least √(V⁻¹'s largest eigenvalue)
+        self.updates, self.bound_due = np.zeros(n_models, np.int64), np.full(n_models, dim)
+        self.spreads = np.full(n_models, ridge**-0.5)  # upper bounds on √(V⁻¹'s top eigenvalue)
         self.whitened = np.zeros(self.size)  # Sx
         self.direction = np.zeros(self.size)  # V⁻¹x before the latest update, or the latest draw
 
@@ -73,7 +73,7 @@ class LeastSquares:
         for i in range(self.size):
             self.estimates[start + i] += step * self.direction[i]
         self.updates[model] += 1
-        if unlikely(self.updates[model] >= self.review_at[model]):
+        if unlikely(self.updates[model] >= self.bound_due[model]):
             self.bound_spread(model)
         return variance
 
@@ -97,8 +97,11 @@ class LeastSquares:
         return total
 
     def bound_spread(self, model: int) -> None:
-        """No eigenvalue of SᵀS exceeds a row sum of |S|ᵀ|S|. V⁻¹ only shrinks, so that lasts."""
-        self.review_at[model] += 1 + self.updates[model] // 2
+        """Tighten `spreads`: no eigenvalue of SᵀS exceeds the largest row sum of |S|ᵀ|S|.
+
+        V⁻¹ only shrinks, so the bound stays true after later updates.
+        """
+        self.bound_due[model] += 1 + self.updates[model] // 2
         sums, start = self.whitened, model * self.triangle
         for j in range(self.dim):
             length = sums[j] = 0.0

@@ -44,7 +44,7 @@ class ContextualAgent(Agent):
     contexts: ClassVar[tuple[str, ...]] = tuple(kinds.KINDS)  # the kinds that it can use
 
     _bound_show = LazyMethod(before_first_call, "_show_from_caller", _VALUES, bool)
-    _bound_visit = LazyMethod(before_first_call, "_visit_context", _VALUES, bool)
+    _bound_swap = LazyMethod(before_first_call, "_swap_context", _VALUES, bool)
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class ContextualAgent(Agent):
         self._context_values = self.context.reshape(-1)
         self._advice_columns = self.dim if kind == "advice" else 0
         self._has_context = False
-        self._unrewarded_pulls, self._their_contexts_differ = 0, False
+        self._unrewarded_pulls, self._context_is_ambiguous = 0, False
 
     def _set_reward_range(self, low: float, high: float) -> None:
         super()._set_reward_range(low, high)
@@ -107,12 +107,12 @@ class ContextualAgent(Agent):
         `probabilities` is for the context that `act` or `observe` was last given.
         """
         values, held = kinds.clean_context("obs", obs, self.context_shape), self.context.flatten()
-        if self._formula_needs_choice or not self._bound_visit(values, False):
+        if self._formula_needs_choice or not self._bound_swap(values, False):
             return super().probabilities_for(obs)
         try:
             return super().probabilities_for(obs)
         finally:
-            self._bound_visit(held, True)
+            self._bound_swap(held, True)
 
     # For the simulator.
 
@@ -123,7 +123,7 @@ class ContextualAgent(Agent):
         return not (self._has_context and are_identical(values, self._context_values))
 
     def _show(self, values: Floats, is_recalled: bool, may_differ: bool) -> None:
-        """Take the context, in one row, of the coming pull or of the coming reward."""
+        """Take the flattened context of the next pull, or of a late reward if `is_recalled`."""
         is_new = may_differ and self._is_new(values)
         if is_new:
             self._take_context(values)
@@ -131,8 +131,8 @@ class ContextualAgent(Agent):
             self._has_context = True
         self._renew_context()
         if is_recalled:
-            self._unrewarded_pulls, self._their_contexts_differ = 0, False
-        self._their_contexts_differ |= is_new and self._unrewarded_pulls > 0
+            self._unrewarded_pulls, self._context_is_ambiguous = 0, False
+        self._context_is_ambiguous |= is_new and self._unrewarded_pulls > 0
         self._unrewarded_pulls += 1
 
     def _take_context(self, values: Floats) -> None:
@@ -153,11 +153,11 @@ class ContextualAgent(Agent):
         super()._take_matched_reward(arm, reward, propensity)
 
     def _require_context(self) -> None:
-        if unlikely(self._unrewarded_pulls == 0 or self._their_contexts_differ):
+        if unlikely(self._unrewarded_pulls == 0 or self._context_is_ambiguous):
             raise InputError(_WHICH_CONTEXT)
 
     def _made_up_contexts(self) -> Iterator[Floats]:
-        """For a trial, each in one row."""
+        """Flattened contexts, for the short run that compares compiled code with Python."""
         kind, rng = self.context_kind, np.random.default_rng(0)
         context = self.context.copy() if self._has_context else None
         while True:
@@ -173,9 +173,9 @@ class ContextualAgent(Agent):
             kinds.check_values(values, self._advice_columns)
         self._show(values, is_recalled, is_new)
 
-    def _visit_context(self, values: Floats, is_return: bool) -> bool:
+    def _swap_context(self, values: Floats, is_restoring: bool) -> bool:
         """Change `context`, but not what the next reward belongs to. Returns whether it differs."""
-        if not is_return:
+        if not is_restoring:
             if not self._is_new(values):
                 return False
             kinds.check_values(values, self._advice_columns)

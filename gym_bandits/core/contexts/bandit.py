@@ -44,11 +44,12 @@ class ContextualBandit(Bandit):
         self._context_shape = shape = clean_shape(context_shape, n_arms)
         self._context_kind = kind = clean_kind(context_kind, shape)
         self.context = np.zeros(shape)
-        # What the player sees, with its rows in the order of the actions; and the same in one row.
+        # What the agent sees, with its rows in the order of the actions, and a flat view of it.
         self._shown_context = np.zeros(shape)
         self._shown = self._shown_context.reshape(-1)
         self._context_is_fixed, self._context_has_rows = kind == "fixed", kind != "vector"
-        self._expert_regret = np.zeros(shape[-1] if kind == "advice" else 0)  # dynamic
+        # Each expert's regret against the best arm of each round.
+        self._expert_regret = np.zeros(shape[-1] if kind == "advice" else 0)
 
     def draw_context(self) -> None:
         """Fill in `context` and `means` for round `t`. All agents get the same draws from `rng`."""
@@ -66,7 +67,7 @@ class ContextualBandit(Bandit):
         return reward
 
     def _context_may_differ(self) -> bool:
-        """From the last round's. `_draws_alike` holds only while the methods are ours."""
+        """Whether it may differ from the last round's. A user's class may change a fixed one."""
         return self.t == 0 or not (self._context_is_fixed and self._draws_alike)
 
     def _begin_round(self) -> None:

@@ -58,7 +58,7 @@ def clean_context(name: str, context: Any, shape: Shape) -> Floats:
 
 
 def check_values(values: Floats, n_experts: int) -> None:
-    """Refuse a context, given in one row, that has a bad number or is bad advice."""
+    """Refuse a flattened context that has a bad number or is bad advice."""
     are_valid = True
     for place in range(len(values)):
         are_valid &= abs(values[place]) <= MAX_VALUE
