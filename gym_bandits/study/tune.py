@@ -124,18 +124,24 @@ def run_tuning(**given: Any) -> Tuned:
     trial_runs = checks.integer("trial_runs", trial_runs, 1, MAX_RUNS)
     seed, store = other_seed(draft.provenance["seed"]), draft.store
     own = {"seed": seed, "checkpoints": (), "out": store and store.folder / "trials"}
-    notes: list[str] = []
+    fixed: list[str] = []
     if envs is None and held_out is not None:
         raise InputError("The trials have no environments. Name some beside the held-out ones.")
     if envs is None:
         envs = suite_named(settings["suite"]).envs
-        envs, notes = _other_instances(envs, settings["horizon"], seed)
+        envs, fixed = _other_instances(envs, settings["horizon"], seed)
     elif held_out is None and settings["suite"] is None:
-        envs, notes = _other_instances(envs, settings["horizon"], seed)
+        envs, fixed = _other_instances(envs, settings["horizon"], seed)
     else:
         own["suite"] = None  # only a suite's own environments are skipped where unsuitable
     study = _trials(envs, tuned, trial_runs, settings | own)
     measures = {rival: _measures(rival, study, metric) for rival in tuned}
+    notes = []
+    if fixed := [env for env in fixed if any(env in played for played in measures.values())]:
+        notes.append(
+            f"There is only one instance of {'; '.join(fixed)}. The trials and the report have "
+            "other runs, but the same arms or rows. To avoid that, give held-out environments."
+        )
 
     with store.locked(LOG.warning) if store else contextlib.nullcontext():
         try:
@@ -172,7 +178,7 @@ def _reusable(value: Any) -> Any:
 
 
 def _other_instances(envs: Any, horizon: int | None, seed: int) -> tuple[dict[str, Any], list[str]]:
-    """The trials' environments, and a note if some have only the report's arms."""
+    """The trials' environments, and the labels of those that have only the report's instance."""
     built = bandits(envs, horizon, 1)
     found, fixed = {}, []
     for (label, bandit), entry in zip(built.items(), as_given("envs", envs), strict=True):
@@ -180,11 +186,7 @@ def _other_instances(envs: Any, horizon: int | None, seed: int) -> tuple[dict[st
         found[label] = (entry, change) if change else entry
         if change is None:
             fixed.append(label)
-    note = (
-        f"There is only one instance of {'; '.join(fixed)}. The trials and the report have other "
-        "runs, but the same arms or rows. To report on other ones, give held-out environments."
-    )
-    return found, [note] if fixed else []
+    return found, fixed
 
 
 def _redrawing(entry: Any, bandit: Bandit, horizon: int | None, seed: int) -> Point | None:
