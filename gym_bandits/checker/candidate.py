@@ -1,5 +1,6 @@
 """The agent that `check_agent` examines: building it, and playing it on tables of rewards."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -64,7 +65,7 @@ class Scenario:
         return (DIM,) if self.context == "vector" else (self.n_arms, DIM)
 
     def observations(self) -> Any:
-        """One for each round. They do not bear on the rewards."""
+        """One for each round. The rewards do not depend on them."""
         if not (self.context and self.context_shape):
             return np.tile(OBSERVATION, (self.horizon, 1))
         rng = np.random.default_rng([self.seed, self.n_arms, DIM + self.context_seed])
@@ -81,12 +82,12 @@ class Scenario:
 
 
 class Candidate:
-    """`usual` is the scenario that most checks vary. The agent takes its arms and rewards."""
+    """`usual` is the first scenario that the agent accepts. Most checks vary it."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.as_python = True  # until the compiled form is known to be safe to run
-        self.kinds: list[Any] = [*KINDS] if "context_shape" in recipe.named else [None]
+        self.kinds: list[Any] = [*KINDS] if _wants_contexts(recipe) else [None]
         scenarios = [
             Scenario(n, 150, family=family, context=kind)
             for kind in self.kinds
@@ -124,7 +125,7 @@ class Candidate:
             raise CheckFailure(f"Building it for {scenario.n_arms} arms {raised(error)}") from error
 
     def build(self, scenario: Scenario, as_python: bool | None = None) -> Any:
-        """Never a copy, or a fault of copying could hide in both runs that are compared."""
+        """A new agent. If it were a copy, a fault of copying would spoil both compared runs."""
         agent = self.construct(scenario)
         if not runs_compiled(agent):
             return agent
@@ -133,6 +134,13 @@ class Candidate:
 
     def pulls(self, scenario: Scenario) -> list[int]:
         return list(play(self.build(scenario), scenario))
+
+
+def _wants_contexts(recipe: Recipe) -> bool:
+    """Every `Agent` names `context` in `observe`, so that tells only of other classes."""
+    cls = recipe.factory
+    is_plain = isinstance(cls, type) and hasattr(cls, "observe") and not issubclass(cls, Agent)
+    return "context_shape" in recipe.named or (is_plain and takes_context(cls))
 
 
 def runs_compiled(agent: object) -> bool:
@@ -203,4 +211,6 @@ def raised(error: Exception) -> str:
     place, remedy = users_line(error), _REMEDIES.get(type(error), "")
     if place:
         return f"raised {describe(error)}{place}{remedy or 'Make that line handle this case.'}"
+    if isinstance(error, TypeError) and re.search(r"\.(act|observe)\(\)", str(error)):
+        remedy = "Write act(obs) and observe(arm, reward), or observe(arm, reward, context)."
     return f"raised {describe(error)} {remedy}".strip()

@@ -34,8 +34,8 @@ class CheckError(AssertionError):
 def check_agent(agent: Any) -> dict[str, str]:
     """Play an agent on made-up rewards, looking for the faults that spoil a comparison.
 
-    An agent that names `context_shape` is shown made-up contexts too. Every run is seeded.
-    Checks that an earlier fault would confuse wait until it is fixed.
+    An agent that names `context_shape` in `__init__`, or `context` in `observe`, is shown made-up
+    contexts too. Every run is seeded. A fault may skip later checks, so check again after a fix.
 
     Args:
         agent: A class, a factory, or a spec such as "my_file.py:MyAgent(c=0.5)".
@@ -50,7 +50,7 @@ def check_agent(agent: Any) -> dict[str, str]:
     recipe = Recipe.of(agent)
     passed: dict[str, str] = {}
     findings: dict[str, str] = {}
-    # A correct agent may divide by a count of 0, so the caller's warning filters must not judge.
+    # A correct agent may divide by a count of 0, so a warning must not become an error.
     with warnings.catch_warnings(action="ignore"), PrivateRandomness(0, uses_torch=False):
         try:
             candidate = Candidate(recipe)
