@@ -24,8 +24,6 @@ from gym_bandits.sim.recorders import RegretCurves
 from gym_bandits.study.benchmark import study_of, with_defaults
 from gym_bandits.study.entries import as_given, bandits, recipes
 from gym_bandits.study.grids import Point, Rival, rivals_of
-from gym_bandits.study.grids import filled as filled
-from gym_bandits.study.grids import grid_points as grid_points
 from gym_bandits.study.study import MAX_CHECKPOINTS, MAX_RUNS, BenchmarkError, Study
 from gym_bandits.study.suites import suite_named
 
