@@ -13,10 +13,11 @@ from gym_bandits.core.specs import parse_spec, write_spec
 from gym_bandits.data.reader import open_text
 from gym_bandits.errors import InputError
 from gym_bandits.study.benchmark import benchmark
-from gym_bandits.study.grids import filled, grid_points, tune
+from gym_bandits.study.grids import filled, grid_points
 from gym_bandits.study.identify import identify
 from gym_bandits.study.limits import check_pairs
 from gym_bandits.study.settings import settings_of
+from gym_bandits.study.tune import tune
 
 
 class _Table(BaseModel):

@@ -10,8 +10,8 @@ from gym_bandits.core.specs import parse_spec
 from gym_bandits.rl import presets
 from gym_bandits.study.benchmark import study_of
 from gym_bandits.study.entries import bandits
+from gym_bandits.study.grids import grid_points
 from gym_bandits.study.suites import rl
-from gym_bandits.study.tune import grid_points
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 SEARCHES = runpy.run_path(str(SCRIPTS / "tune_presets.py"))["SEARCHES"]
