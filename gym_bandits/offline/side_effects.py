@@ -1,24 +1,26 @@
 """In a replay with contexts, most choices do not count, and must not change the agent.
 
-A short trial finds out whether choosing has side effects. Reading the agent's code would not do:
-most agents store their latest context, which is harmless, and copying them for each row is slow.
+Copying an agent for each row is slow, and most only store their latest context, which is harmless.
+So one is copied only if its code or a short trial shows that choosing has side effects.
 """
 
 import copy
+from itertools import chain
 from typing import Any
 
 from gym_bandits.core.bandit import Bandit
 from gym_bandits.core.checks import Floats
 from gym_bandits.core.plain import PlainAgentInContext
 from gym_bandits.core.prepare_bandit import generators_in, reseed_all
+from gym_bandits.core.probabilities.inheritance import methods_reached
 from gym_bandits.errors import UnsuitableError
 from gym_bandits.jit.compiling import use_python
-from gym_bandits.jit.inspection import is_ours, users_methods
+from gym_bandits.jit.inspection import is_ours, users_functions, users_methods, uses_in
 from gym_bandits.sim.compiled_job import CompiledJob
 from gym_bandits.sim.jobs import Job
 from gym_bandits.study.storage.identity import identity
 
-TRIAL_ROUNDS, CHECKED_ROUNDS = 1024, 16  # after those, only each power of two is checked
+TRIAL_ROUNDS = 1024
 
 
 class ChoosesOnCopy:
@@ -52,19 +54,34 @@ def choosing_changes_it(job: Job) -> bool:
     if is_built_in and not users_methods(type(agent), but=("__init__", "learn", "observe", "fit")):
         return False
     player = use_python(agent) if isinstance(job, CompiledJob) else _plain(agent, log)
+    twin = _copy(player)
+    try:
+        return _updates_an_attribute(type(agent)) or _differ_in_trial(player, twin, log)
+    except Exception:  # the extra choices may be the cause. If not, its runs will report it
+        return True
+
+
+def _differ_in_trial(player: Any, twin: Any, log: Any) -> bool:
+    """Play two copies alike, but for one more choice of the twin's in each round."""
     rounds = min(TRIAL_ROUNDS, log.horizon, len(log.arms) - 1)
     for t in range(1, rounds + 1):
-        context = log.contexts[t - 1]
-        if t <= CHECKED_ROUNDS or t.bit_count() == 1 or t == rounds:
-            twin = _copy(player)
-            _choose(twin, log.contexts[t], 0)  # the choice that gets no reward
-            arm, _ = (_choose(each, context, t) for each in (player, twin))
-            if identity(player).digest != identity(twin).digest:
-                return True
-        else:
-            player._show(context, True, True)
-            arm = player._checked_choice()
-        player._take_reward(arm, float(log.rewards[t - 1]), 0.0)
+        _choose(twin, log.contexts[t], 0)
+        arm, twins_arm = (_choose(each, log.contexts[t - 1], t) for each in (player, twin))
+        is_due = t.bit_count() == 1 or t == rounds  # comparing whole states is slow
+        if arm != twins_arm or (is_due and identity(player).digest != identity(twin).digest):
+            return True
+        for each in (player, twin):
+            each._take_reward(arm, float(log.rewards[t - 1]), 0.0)
+    return False
+
+
+def _updates_an_attribute(cls: type) -> bool:
+    """Whether choosing reads an attribute and then assigns it, which may begin after the trial."""
+    for function in users_functions(chain(*methods_reached(cls, {"act", "choose"}).values())):
+        uses = [use for use in uses_in([function]) if use.on_self]
+        first = {use.name: use for use in reversed(uses)}
+        if any(use.assigns and not first[use.name].assigns for use in uses):
+            return True
     return False
 
 

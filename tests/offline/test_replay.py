@@ -127,6 +127,38 @@ def test_a_late_or_indirect_side_effect_is_undone_too(contextual_log):
     assert results.records[1].pulls.sum() == 180
 
 
+class CountsRarely:
+    """Choosing changes an array in place, in one round only."""
+
+    def __init__(self, n_arms, seed):
+        self.rewards, self.calls = 0, np.zeros(1)
+
+    def act(self, obs):
+        self.calls[0] += self.rewards == 40
+        return 0
+
+    def observe(self, arm, reward):
+        self.rewards += 1
+        assert self.calls[0] == (self.rewards > 40)
+
+
+class CountsAfterTheTrial(CountsRarely):
+    def act(self, obs):
+        if self.rewards == 1050:
+            self.calls = self.calls + 1
+        return 0
+
+    def observe(self, arm, reward):
+        self.rewards += 1
+        assert self.calls[0] == (self.rewards > 1050)
+
+
+@pytest.mark.parametrize(("agent", "horizon"), [(CountsRarely, 50), (CountsAfterTheTrial, 1060)])
+def test_a_side_effect_in_a_single_round_is_undone_too(contextual_log, agent, horizon):
+    results = replay(contextual_log, agent, horizon=horizon, runs=5, **QUIET)
+    assert results.records[0].pulls.tolist() == [[horizon, 0, 0]] * 5
+
+
 class FollowsSign:
     copies = 0
 

@@ -67,9 +67,9 @@ def _writer(cls: type, *names: str) -> type:
 
 def _still_holds(cls: type, owner: type) -> bool:
     """Whether the formula that `owner` wrote is right for `cls`, and harmless to call."""
-    formula = _reached(cls, {name for name in (ONE, ALL, RULE) if _writes(owner, name)})
+    formula = methods_reached(cls, {name for name in (ONE, ALL, RULE) if _writes(owner, name)})
     nearer = cls.__mro__[: cls.__mro__.index(owner)]
-    choosing = _reached(cls, {"act", "choose"}).keys() - formula.keys()
+    choosing = methods_reached(cls, {"act", "choose"}).keys() - formula.keys()
     if any(_writes(base, name) for base in nearer for name in choosing):
         return False
     called = [function for versions in formula.values() for function in versions]
@@ -82,8 +82,8 @@ def _may_need_choice(cls: type, owner: type, one: Any) -> bool:
     """Whether a user's formula may read what `choose` stored, or a base agent that it played."""
     if is_ours(owner) and one is not methods.one_from_all:
         return False
-    reached = _reached(cls, {"act", "choose"})
-    only_chooses = reached.keys() - _reached(cls, {ONE, ALL}).keys()
+    reached = methods_reached(cls, {"act", "choose"})
+    only_chooses = reached.keys() - methods_reached(cls, {ONE, ALL}).keys()
     functions = users_functions(function for name in only_chooses for function in reached[name])
     return any(_stores(each) or "act" in names_in(each.__code__) for each in functions)
 
@@ -100,7 +100,7 @@ def _may_have_effects(function: FunctionType, is_method: bool) -> bool:
     return "rng" in names_in(code) or bool(names & _EFFECTS) or _stores(function)
 
 
-def _reached(cls: type, names: set[str]) -> dict[str, list[FunctionType]]:
+def methods_reached(cls: type, names: set[str]) -> dict[str, list[FunctionType]]:
     """These methods and those that they may call, each with the parents' versions that it calls."""
     found: dict[str, list[FunctionType]] = {}
     while names:
