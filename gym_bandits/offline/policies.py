@@ -143,6 +143,10 @@ def _answers(
     if isinstance(first, Mapping) or np.ndim(first):
         log = _with_arms_of("The policy's answer", first, log)
     places = {name: place for place, name in enumerate(log.names)}
+    # If any name is a number, as in arms=[1, 2, 3], an answer of 1 must be a name.
+    has_numbers = any(name.lstrip("-").isdecimal() for name in log.names)
+    takes_numbers = log.arms_are_stated and not has_numbers
+    hint = "" if has_numbers else " To number the arms, give arms=."
     known: dict[tuple[Any, ...], Floats] = {}
 
     def chances(index: int) -> Floats:
@@ -157,12 +161,12 @@ def _answers(
                 known[key] = found
             return found
         name = arm_name(answer)
-        if name not in places and log.arms_are_stated and isinstance(answer, int | np.integer):
+        if takes_numbers and isinstance(answer, int | np.integer):
             name = log.names[checks.arm(answer, len(log.names))]
         if name not in places:
             raise InputError(
                 f"{log.place(index)}: the policy chose {brief(answer)}, which is no arm of the "
-                f"log. {checks.unknown('arm', name, places)} To number the arms, give arms=."
+                f"log. {checks.unknown('arm', name, places)}{hint}"
             )
         return np.eye(1, len(places), places[name]).ravel()
 

@@ -311,3 +311,12 @@ def changed(**columns):
 def test_bad_input_is_named(log, policy, options, words):
     with pytest.raises(InputError, match=words):
         estimate(log, policy, **options)
+
+
+def test_an_answer_is_a_name_where_the_names_are_numbers():
+    log = pl.DataFrame({"arm": [1, 2, 3] * 60, "x": np.repeat([0, 1, 2], 60)})
+    log = log.with_columns(reward=pl.col("arm") == pl.col("x") + 1)
+    options = {"propensity": "uniform", "context": "x", "arms": [1, 2, 3]}
+    assert estimate(log, lambda x: int(x[0]) + 1, **options)["value"][0] == pytest.approx(1)
+    with pytest.raises(InputError, match="chose 0, which is no arm"):
+        estimate(log, lambda x: int(x[0]), **options)
