@@ -12,7 +12,6 @@ from gym_bandits.results.store import writing
 from gym_bandits.study.attack import attack
 from gym_bandits.study.benchmark import benchmark
 from gym_bandits.study.settings import settings_of
-from gym_bandits.study.study import BenchmarkError
 
 
 @with_options(settings_of(attack, benchmark))
@@ -32,12 +31,8 @@ def run(
         plot: A .png, .pdf or .svg file for a picture of the trap.
     """
     plot = plot and picture_path(plot)
-    try:
-        with cluster_at(scheduler) as executor:
-            found = attack(labelled([agent]), executor=executor, **given(options))
-    except BenchmarkError as error:
-        note(str(error))
-        return 1
+    with cluster_at(scheduler) as executor:
+        found = attack(labelled([agent]), executor=executor, **given(options))
     if format == "table":
         print(found)
     else:

@@ -61,13 +61,15 @@ _SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False)
 Count = Annotated[int | None, Parameter(converter=_count, allow_leading_hyphen=True)]
 Counts = Annotated[list[int] | None, _SEVERAL, Parameter(converter=_counts)]
 Specs = Annotated[list[str] | None, _SEVERAL]
+GivenPath = Annotated[Path, Parameter(converter=_path)]
 Flag = Annotated[bool, Parameter(negative=())]
+OptionalPath = Annotated[Path | None, Parameter(converter=_path)]
 Format = Literal["table", "json", "csv"]
 Command = TypeVar("Command", bound=Callable[..., Any])
 _OPTION_TYPES: dict[type, Any] = {
     int: Count,
     bool: Annotated[bool | None, Parameter(negative=())],
-    Path: Annotated[Path | None, Parameter(converter=_path)],
+    Path: OptionalPath,
 }
 
 
@@ -86,8 +88,8 @@ def with_options(settings: dict[str, Setting]) -> Callable[[Command], Command]:
             hint = _OPTION_TYPES.get(kind, kind | None)
             options.setdefault(name, own[-1].replace(name=name, default=None, annotation=hint))
         for name, option in options.items():
-            kind = _OPTION_TYPES[Path] if option.annotation == Path | None else option.annotation
-            hint = Annotated[kind, Parameter(help=texts.get(name))]
+            declared: Any = OptionalPath if option.annotation == Path | None else option.annotation
+            hint = Annotated[declared, Parameter(help=texts.get(name))]
             options[name] = option.replace(annotation=hint)
             command.__annotations__[name] = hint
         order = [*_FIRST, *(name for name in options if name not in _LAST), *_LAST]

@@ -1,13 +1,13 @@
 """`gym-bandits report`."""
 
-from pathlib import Path
-
-from gym_bandits.cli.options import Flag, note
+from gym_bandits.cli.options import Flag, GivenPath, OptionalPath, note
 from gym_bandits.errors import InputError
 from gym_bandits.study.benchmark import load
 
 
-def report(folder: Path, /, *more: Path, out: Path | None = None, math: Flag = False) -> None:
+def report(
+    folder: GivenPath, /, *more: GivenPath, out: OptionalPath = None, math: Flag = False
+) -> None:
     """Write one HTML page, figures and tables for a stored study, and print the page's path.
 
     Args:

@@ -73,6 +73,15 @@ def takes_context(agent: Any) -> bool:
     return "context" in keywords(agent.observe)[0]
 
 
+def check_needs_no_context(label: str, agent: Any) -> None:
+    context = keywords(agent.observe)[0].get("context")
+    if context and context.default is context.empty:
+        raise UnsuitableError(
+            f"{label} needs contexts in observe(), and this environment shows none. Choose one "
+            "that does, such as Bandit-Contextual-v0, or write context=None there."
+        )
+
+
 def check_takes_late_contexts(label: str, agent: Any) -> None:
     """Refuse an agent that would pair a late reward with the latest context."""
     act = python_function(type(agent).act)

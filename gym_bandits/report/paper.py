@@ -39,8 +39,9 @@ def paper_table(
             figures = [(rate, stderr or None) for rate, stderr in figures]
         for row, cell in zip(rows, aligned(figures), strict=True):
             record = results.record(env, row["agent"])
-            if measure.metric == "pulls" and "done" in record.columns and not record.stopped.all():
-                cell = rf"$\geq$ {cell}"  # runs that met the cap would have taken longer
+            is_cut_off = "done" in record.columns and not record.stopped.all()
+            if is_cut_off and measure.metric in ("pulls", ERROR_RATE):
+                cell = rf"$\geq$ {cell}"  # runs that met the cap would have gone on, and might err
             cells[row["agent"]] = _marked(cell, row, rows[0]["agent"])
         note = "" if is_asked or measure.name == "regret" else f" ({measure.words})"
         columns.append(

@@ -89,6 +89,9 @@ def draw_curves(
     if options.bounds and measure == Measure(measure.metric) and measure.metric in REGRETS:
         top = HEADROOM * highest if highest > 0 and not options.log_y else np.inf
         entries += _draw_theory(axes, results, [record for record, *_ in drawn], measure, top)
+    bottom, top = axes.get_ylim()
+    if bottom < -0.05 * top and all(r.curve(measure.metric).min() >= 0 for r, *_ in drawn):
+        axes.set_ylim(-0.05 * top, top)  # the bands of a few runs may dip where no run did
     if options.zoom:
         _zoom(
             axes, {record.agent: (record.t, mean) for record, mean, _ in drawn}, results._baseline

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from gym_bandits.core import checks
 from gym_bandits.core.bandit import Bandit
-from gym_bandits.core.plain import check_takes_late_contexts
+from gym_bandits.core.plain import check_needs_no_context, check_takes_late_contexts
 from gym_bandits.core.recipe import Recipe
-from gym_bandits.core.restarting import check_separate, restarts_compiled
+from gym_bandits.core.restarting import check_separate, is_built_in, restarts_compiled
 from gym_bandits.jit.compiling import is_compiled
 from gym_bandits.rl.learner import Learner
 from gym_bandits.sim.compiled_job import CompiledJob
@@ -24,6 +24,8 @@ def job_for(recipe: Recipe, bandit: Bandit, rules: Rules) -> Job:
     check_separate(recipe, bandit, agent)
     if bandit._context_shape and rules.stepper is Steps:
         rules = replace(rules, stepper=StepsInContext)
+    if not (bandit._context_shape or is_built_in(recipe)):
+        check_needs_no_context(recipe.label, agent)
     if isinstance(agent, Learner):
         check_learner(agent, bandit, rules)
         if (type(agent).act, type(agent).observe) == (Learner.act, Learner.observe):

@@ -32,8 +32,10 @@ class RunError(Exception):
     @classmethod
     def at(cls, run: int, pulls_done: int, error: Exception) -> "RunError":
         words = " ".join(map(str, error.args))
-        line = "" if (line := users_line(error).rstrip()) in words else line
-        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}{line}")
+        if (line := users_line(error).strip()) not in words:
+            words += f" ({line})"
+        words = " ".join(words.split())  # each failure is one line of a table or a report
+        return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}")
 
 
 @dataclass(frozen=True)

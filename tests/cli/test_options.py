@@ -48,6 +48,8 @@ def test_a_path_may_start_at_home_but_may_not_be_empty(tmp_path, monkeypatch):
     assert app.parse_args(["run", "--out=~/a"])[1].kwargs["out"] == tmp_path / "a"
     with pytest.raises(CycloptsError, match="empty"):
         app.parse_args(["run", "--out", ""], exit_on_error=False)
+    with pytest.raises(CycloptsError, match="empty"):
+        app.parse_args(["report", "a", ""], exit_on_error=False)
 
 
 def test_a_runs_number_is_not_rounded():

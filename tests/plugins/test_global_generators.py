@@ -59,5 +59,5 @@ def test_a_failure_names_the_users_line():
         def act(self, obs):
             return 1 // 0
 
-    with pytest.raises(BenchmarkError, match=r"round 1: ZeroDiv.*\n.*in act: return 1 // 0"):
+    with pytest.raises(BenchmarkError, match=r"round 1: ZeroDiv.*line \d+, in act: return 1 // 0"):
         rewards(ENV, Broken, 2, workers=1)

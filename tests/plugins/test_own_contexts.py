@@ -294,3 +294,18 @@ def test_a_subclass_of_fixed_features_may_move_them():
     env = gym_bandits.BanditEnv(Growing)
     env.reset(seed=0)
     assert [env.step(0)[0][0, 0] for _ in range(3)] == [1, 2, 3]
+
+
+def test_an_agent_whose_observe_needs_a_context_is_refused_where_there_is_none():
+    class Needy:
+        def __init__(self, n_arms, seed):
+            self.arm = 0
+
+        def act(self, obs):
+            return self.arm
+
+        def observe(self, arm, reward, context):
+            self.arm = int(context[0] > 0)
+
+    with pytest.raises(InputError, match=r"Needy needs contexts in observe"):
+        gym_bandits.benchmark("Bandit-Bernoulli-v0", Needy)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gym_bandits import load
+from gym_bandits import identify, load
 from gym_bandits.errors import InputError
 from gym_bandits.report import plots
 from gym_bandits.report.style import Place
@@ -117,3 +117,14 @@ def test_each_traced_run_starts_a_row(watched):
 def test_a_tilde_before_no_users_name_is_part_of_the_path():
     with pytest.raises(InputError, match="Cannot read"):
         load("~nobody-has-this-name/study")
+
+
+def test_an_error_rate_with_unstopped_runs_is_marked_as_too_low():
+    env = "Bandit-Bernoulli-v0(means=[0.5, 0.49])"
+    results = identify(env, "racing", delta=0.05, max_pulls=50, runs=5, progress=False)
+    assert r"\geq" in results.latex("error_rate")
+
+
+def test_a_wide_band_does_not_take_the_axis_below_every_run(study):
+    bottom, top = study().plot().axes[0].get_ylim()
+    assert top > 8 and bottom == pytest.approx(-0.05 * top)
