@@ -138,8 +138,9 @@ class Candidate:
 
 def _wants_contexts(recipe: Recipe) -> bool:
     """Every `Agent` names `context` in `observe`, so that tells only of other classes."""
-    cls = recipe.factory
-    is_plain = isinstance(cls, type) and hasattr(cls, "observe") and not issubclass(cls, Agent)
+    cls: Any = recipe.factory
+    has_observe = isinstance(cls, type) and callable(getattr(cls, "observe", None))
+    is_plain = has_observe and not issubclass(cls, Agent)
     return "context_shape" in recipe.named or (is_plain and takes_context(cls))
 
 
