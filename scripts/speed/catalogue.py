@@ -16,9 +16,9 @@ from gym_bandits.envs import CATALOGUE as ENVIRONMENTS
 
 SIZES = {
     "K = 10, T = 10⁴": (yardstick.AUER_12, 10**4),
-    "T = 10⁵": (yardstick.AUER_12, 10**5),
+    "K = 10, T = 10⁵": (yardstick.AUER_12, 10**5),
     "K = 1,000, T = 10⁴": (yardstick.THOUSAND_ARMS, 10**4),
-    "T = 10⁵ ": (yardstick.THOUSAND_ARMS, 10**5),
+    "K = 1,000, T = 10⁵": (yardstick.THOUSAND_ARMS, 10**5),
 }
 
 

@@ -42,6 +42,8 @@ def time_and_peak(code: str, *arguments: str) -> list[float]:
 def pull_ns(env: Any, agent: Any, horizon: int, budget: float = 0.5, **options: Any) -> float:
     """Wall time per pull of a whole `benchmark` call, with enough runs to fill the budget."""
     one_run = run(env, agent, horizon, 1, **options).records[0].seconds
+    if one_run < budget:  # a garbage collection in that run would leave too few to fill it
+        one_run = min(one_run, run(env, agent, horizon, 1, **options).records[0].seconds)
     runs = max(1, round(budget / one_run))
     repeats = 3 if one_run < budget else 1
     took = seconds(lambda: run(env, agent, horizon, runs, **options), repeats)

@@ -170,18 +170,11 @@ def test_a_users_class_is_compiled_at_once(monkeypatch):
     assert PACKED_REF in vars(agent)
 
 
-class AlwaysFirst:
-    def __init__(self, n_arms, seed):
-        pass
-
-    def act(self, obs):
-        return 0
-
-    def observe(self, arm, reward):
-        pass
+class InPython(agents.Uniform):
+    pass
 
 
-@pytest.mark.parametrize("agent", ["ucb1", AlwaysFirst])
+@pytest.mark.parametrize("agent", ["ucb1", InPython])
 @pytest.mark.parametrize("at_once", [False, True])
 def test_runs_that_warm_up_as_python_are_not_timed(agent, at_once, monkeypatch):
     monkeypatch.setenv("GYM_BANDITS_COMPILE", str(int(at_once)))
