@@ -71,7 +71,7 @@ def draw_curves(
     axes: Axes, results: Tables, env: str, measure: Measure, options: Options
 ) -> Entries:
     """Returns the lines in the order that they end, and then theory's."""
-    curves = {}
+    curves, is_empty = {}, not axes.has_data()
     for agent, record in results.on(env).items():
         estimate = measure.curve(record)
         curves[agent] = record, estimate.mean, estimate.interval() if options.bands else ()
@@ -89,9 +89,9 @@ def draw_curves(
     if options.bounds and measure == Measure(measure.metric) and measure.metric in REGRETS:
         top = HEADROOM * highest if highest > 0 and not options.log_y else np.inf
         entries += _draw_theory(axes, results, [record for record, *_ in drawn], measure, top)
-    bottom, top = axes.get_ylim()
-    if bottom < -0.05 * top and all(r.curve(measure.metric).min() >= 0 for r, *_ in drawn):
-        axes.set_ylim(-0.05 * top, top)  # the bands of a few runs may dip where no run did
+    if is_empty and all(record.curve(measure.metric).min() >= 0 for record, *_ in drawn):
+        bottom, top = axes.get_ylim()  # the bands of a few runs may dip where no run did
+        axes.set_ylim(max(bottom, -0.05 * top), top, auto=None)
     if options.zoom:
         _zoom(
             axes, {record.agent: (record.t, mean) for record, mean, _ in drawn}, results._baseline

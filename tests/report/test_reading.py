@@ -126,5 +126,9 @@ def test_an_error_rate_with_unstopped_runs_is_marked_as_too_low():
 
 
 def test_a_wide_band_does_not_take_the_axis_below_every_run(study):
-    bottom, top = study().plot().axes[0].get_ylim()
+    (axes,) = study().plot().axes
+    bottom, top = axes.get_ylim()
     assert top > 8 and bottom == pytest.approx(-0.05 * top)
+    axes.plot([1, 10], [-1000, -1000])  # a user's own line is never cut off
+    study().plot(ax=axes)
+    assert axes.get_ylim()[0] < -1000
