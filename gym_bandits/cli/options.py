@@ -54,7 +54,7 @@ def _path(_: Any, tokens: Sequence[Token]) -> Path:
     """A shell leaves the ~ in --out=~/results, and an unset variable would mean this folder."""
     if not tokens[0].value:
         raise ValueError("It is empty. Give a path.")
-    return Path(os.path.expanduser(tokens[0].value))  # noqa: PTH111  Path's raises on ~typo
+    return checks.expanded_path(tokens[0].value)
 
 
 _SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False)

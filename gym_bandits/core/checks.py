@@ -3,7 +3,9 @@
 import difflib
 import math
 import numbers
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,11 @@ def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {brief(value)}.")
     return bool(value)
+
+
+def expanded_path(name: str | os.PathLike[str]) -> Path:
+    """The path with its ~ expanded. `Path.expanduser` would raise on a ~ of no user's."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def integer(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:

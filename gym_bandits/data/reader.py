@@ -67,7 +67,7 @@ def read(source: Any, wanted: Sequence[Column] = ()) -> DataTable:
 
 def _from_file(source: Any, wanted: Sequence[Column]) -> DataTable:
     title = repr(os.fspath(source))
-    path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111 (Path's raises on ~typo)
+    path = checks.expanded_path(source).absolute()
     try:
         if not path.is_file():
             raise InputError(f"There is no file {title}. Check the path, from {str(Path.cwd())!r}.")

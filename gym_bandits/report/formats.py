@@ -3,7 +3,6 @@
 import html
 import json
 import math
-import os
 import re
 from collections.abc import Callable
 from os import PathLike
@@ -22,7 +21,7 @@ COLUMN_WIDTH, PAGE_WIDTH = 3.25, 5.5
 
 
 def picture_path(name: str | PathLike[str]) -> Path:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~typo)
+    path = checks.expanded_path(name)
     checks.one_of("ending of the plot's file:", path.suffix.lower(), (".png", ".pdf", ".svg"))
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")

@@ -236,7 +236,7 @@ class Store:
 def folder_path(folder: object) -> Path:
     if not isinstance(folder, str | PathLike) or not folder or "\0" in str(folder):
         raise InputError(f"A study's folder must be a path, not {checks.brief(folder)}.")
-    return Path(os.path.expanduser(folder))  # noqa: PTH111 (Path's raises on ~typo)
+    return checks.expanded_path(folder)
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """`trace`: every pull of chosen runs of a benchmark."""
 
 import itertools
-import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from os import PathLike
@@ -137,7 +136,7 @@ def _runs(runs: Any) -> list[range]:
 def _file(out: Any) -> Path:
     if not isinstance(out, str | PathLike) or Path(out).suffix.lower() not in (".parquet", ".pq"):
         raise InputError(f"out must name a .parquet file, not {checks.brief(out)}.")
-    path = Path(os.path.expanduser(out))  # noqa: PTH111  Path's raises on ~typo
+    path = checks.expanded_path(out)
     if path.exists():
         raise InputError(f"{str(path)!r} exists already. Remove it, or choose another name.")
     return path
