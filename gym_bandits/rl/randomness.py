@@ -3,7 +3,7 @@
 import importlib.util
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -32,6 +32,11 @@ def global_generators() -> dict[str, GlobalGenerator]:
     return found
 
 
+def seed_each(generators: Iterable[GlobalGenerator], seed: int) -> None:
+    for generator in generators:
+        generator.seed(seed % 2**32)  # NumPy's takes no more bits
+
+
 class PrivateRandomness:
     """Inside `with`, Python's, NumPy's and Torch's global generators run on this object's states.
 
@@ -45,8 +50,7 @@ class PrivateRandomness:
         self._generators = list(global_generators().values())
         self._others = [generator.get() for generator in self._generators]
         with self:
-            for generator in self._generators:
-                generator.seed(seed % 2**32)
+            seed_each(self._generators, seed)
 
     def swap(self, *_: object) -> None:
         for place, generator in enumerate(self._generators):

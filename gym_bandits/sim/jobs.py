@@ -1,9 +1,10 @@
 """Jobs: one agent on one bandit, ready to play any range of runs."""
 
+import contextlib
 import copy
 import math
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from gym_bandits.core.checks import Ints
 from gym_bandits.core.plain import PlainAgent, PlainAgentInContext
 from gym_bandits.core.recipe import Recipe
 from gym_bandits.core.seeding import run_seeds
+from gym_bandits.errors import InputError
 from gym_bandits.jit import warm_up
 from gym_bandits.jit.block import packed
 from gym_bandits.jit.cache import EntryPoint
@@ -20,7 +22,7 @@ from gym_bandits.jit.compiling import Copies, is_compiled, use_python
 from gym_bandits.jit.layout import PACKED_REF
 from gym_bandits.jit.native import native, working_time
 from gym_bandits.jit.trial import users_classes, users_line
-from gym_bandits.rl.randomness import PrivateRandomness, global_generators
+from gym_bandits.rl.randomness import PrivateRandomness, global_generators, seed_each
 from gym_bandits.sim import loop
 from gym_bandits.sim.feedback import LateFeedback, LateFeedbackInContext
 from gym_bandits.sim.recorders import Recorder, RegretCurves
@@ -36,6 +38,17 @@ class RunError(Exception):
             words += f" ({line})"
         words = " ".join(words.split())  # each failure is one line of a table or a report
         return cls(f"run {run}, round {pulls_done + 1}: {type(error).__name__}: {words}")
+
+
+@contextlib.contextmanager
+def building_agent() -> Iterator[None]:
+    """A context in which a fault in a user's constructor becomes a failure of the first run."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise RunError.at(0, 0, error) from error
 
 
 @dataclass(frozen=True)
@@ -175,8 +188,7 @@ class _BanditRuns:
 
     def _begin_episode(self, seed: int, episode: int) -> None:
         # A user's code may draw from these. Unseeded, two workers could repeat each other's runs.
-        for generator in self.global_generators:
-            generator.seed(seed % 2**32)
+        seed_each(self.global_generators, seed)
         self.run += 1
         self.renew()
         self.live._bound_begin(seed, episode)

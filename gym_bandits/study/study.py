@@ -17,7 +17,7 @@ from gym_bandits.results.record import Columns, Missing
 from gym_bandits.results.store import Store
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.compiled_job import CompiledJob, mark_if_small
-from gym_bandits.sim.jobs import Job, Rules, RunError
+from gym_bandits.sim.jobs import Job, Rules, RunError, building_agent
 from gym_bandits.sim.recorders import Recorder, suited_to
 from gym_bandits.study.execution.backends import Backend
 from gym_bandits.study.execution.executors import backend_for
@@ -84,17 +84,15 @@ class Study:
             env_rules = Rules(checkpoints=rounds, recorder=suited_to(bandit, recorder), **rules)
             for agent, recipe in recipes.items():
                 try:
-                    player = recipe.suited_to(bandit)
-                    job = make_job(player, bandit._facing(player, settings), env_rules)
+                    with building_agent():
+                        player = recipe.suited_to(bandit)
+                        job = make_job(player, bandit._facing(player, settings), env_rules)
                 except UnsuitableError as error:
                     if settings["suite"] is None:
                         raise UnsuitableError(f"{agent} on {env}: {error}") from None
                     self.skipped.append(Missing(env, agent, str(error)))
-                except (InputError, MemoryError):
-                    raise
-                except Exception as error:  # a plug-in's constructor
-                    self.faults[env, agent] = 0, (fault := RunError.at(0, 0, error))
-                    fault.__cause__ = error
+                except RunError as fault:
+                    self.faults[env, agent] = 0, fault
                 else:
                     facts = facts_of(job, settings.get("delta"))
                     pair = Pair(env, agent, runs_of(agent, job), facts, _run_bytes(job))

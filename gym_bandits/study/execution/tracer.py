@@ -19,7 +19,7 @@ from gym_bandits.errors import LOG, InputError
 from gym_bandits.jit.inspection import is_ours
 from gym_bandits.sim.choice import job_for
 from gym_bandits.sim.compiled_job import CompiledJob, mark_if_small
-from gym_bandits.sim.jobs import Job, Rules, RunError
+from gym_bandits.sim.jobs import Job, Rules, RunError, building_agent
 from gym_bandits.sim.loop import PULLS, STOP
 from gym_bandits.sim.tracing import (
     LatestPull,
@@ -50,12 +50,8 @@ class Tracer:
         numbers = 2 * (7 + size + bandit.n_arms * len(paths))  # in the recorder, and in the frame
         self.run_bytes = 8 * numbers * self.horizon
         check_results(self.run_bytes, free_memory(), "Ask for a shorter horizon.")
-        try:
+        with building_agent():
             agent = recipe.build(bandit, 0)
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # a plug-in's constructor
-            raise RunError.at(0, 0, error) from error
         asks = asks and getattr(agent, "_knows_probability", hasattr(agent, "probability"))
         kind = PullsInContext if self.shape else Pulls
         traced: dict[str, Any] = {
